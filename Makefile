@@ -1,0 +1,40 @@
+PYTHON ?= python3
+CORES ?= 8
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+READY := .venv/.ready
+
+.PHONY: setup run lint test test-slow benchmark docs
+
+setup: $(READY)
+
+# uv installs many times sooner than pip. Without bytecode, every job would start slowly.
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt uv
+	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt \
+		--editable '.[dev,slurm,benchmarks]'
+	.venv/bin/python -m compileall -q src
+	touch $@
+
+run: $(READY)
+	.venv/bin/snakemake --cores $(CORES)
+
+lint: $(READY)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/snakefmt --check Snakefile rules
+	.venv/bin/mypy
+
+# numba's cache is filled first, since several processes must not do that at once.
+test: lint
+	.venv/bin/python -c "import slicewise; slicewise.UMAPEmbedding.warm_up(100)"
+	.venv/bin/pytest --numprocesses auto --dist loadgroup
+
+test-slow: $(READY)
+	.venv/bin/pytest -m slow
+
+benchmark: $(READY)
+	.venv/bin/python -m benchmarks $(ONLY)
+
+docs: $(READY)
+	.venv/bin/python docs/make_config_reference.py > docs/config.md

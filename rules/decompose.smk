@@ -1,0 +1,20 @@
+rule decompose:
+    input:
+        study.graph.outputs_of("decompose"),
+    localrule: True
+
+
+rule decompose_folds:
+    input:
+        study.inputs("decompose"),
+    output:
+        **study.outputs("decompose"),
+    log:
+        "logs/{dataset}/decompose/{decomposition}.log",
+    threads: study.threads("decompose")
+    resources:
+        **study.resources("decompose"),
+    params:
+        job=study.fingerprint("decompose"),
+    shell:
+        command("decompose")

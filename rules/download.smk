@@ -1,0 +1,21 @@
+rule download:
+    input:
+        study.graph.outputs_of("download"),
+    localrule: True
+
+
+rule download_file:
+    input:
+        study.inputs("download"),
+    output:
+        **study.outputs("download"),
+    log:
+        "logs/{dataset}/download/{file}.log",
+    localrule: True
+    threads: study.threads("download")
+    resources:
+        **study.resources("download"),
+    params:
+        job=study.fingerprint("download"),
+    shell:
+        command("download")

@@ -1,0 +1,20 @@
+rule embed:
+    input:
+        study.graph.outputs_of("embed"),
+    localrule: True
+
+
+rule embed_representation:
+    input:
+        study.inputs("embed"),
+    output:
+        **study.outputs("embed"),
+    log:
+        "logs/{dataset}/embed/{representation}.log",
+    threads: study.threads("embed")
+    resources:
+        **study.resources("embed"),
+    params:
+        job=study.fingerprint("embed"),
+    shell:
+        command("embed")

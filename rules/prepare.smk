@@ -1,0 +1,20 @@
+rule prepare:
+    input:
+        study.graph.outputs_of("prepare"),
+    localrule: True
+
+
+rule prepare_dataset:
+    input:
+        study.inputs("prepare"),
+    output:
+        **study.outputs("prepare"),
+    log:
+        "logs/{dataset}/prepare.log",
+    threads: study.threads("prepare")
+    resources:
+        **study.resources("prepare"),
+    params:
+        job=study.fingerprint("prepare"),
+    shell:
+        command("prepare")

@@ -1,0 +1,15 @@
+rule report:
+    input:
+        study.inputs("report"),
+    output:
+        **study.outputs("report"),
+    log:
+        "logs/report.log",
+    localrule: True
+    threads: study.threads("report")
+    resources:
+        **study.resources("report"),
+    params:
+        job=study.fingerprint("report"),
+    shell:
+        command("report")

@@ -1,0 +1,20 @@
+rule train:
+    input:
+        study.graph.outputs_of("train"),
+    localrule: True
+
+
+rule train_shard:
+    input:
+        study.inputs("train"),
+    output:
+        **study.outputs("train"),
+    log:
+        "logs/{dataset}/train/{model}-{shard}.log",
+    threads: study.threads("train")
+    resources:
+        **study.resources("train"),
+    params:
+        job=study.fingerprint("train"),
+    shell:
+        command("train")

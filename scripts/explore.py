@@ -1,0 +1,3 @@
+from slicewise.stages.job import main
+
+main("explore")

@@ -1,0 +1,1 @@
+"""Models that choose their own representation, decomposition and learner settings."""

@@ -1,0 +1,99 @@
+"""Judging candidates on a miniature of the final model.
+
+The miniature has a sample of the rows and smaller slices. Its slices' leave-one-out answers
+are blended as in prediction, so one fit scores most of its rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from slicewise.auto.features import KernelFeatures
+from slicewise.decompositions.plan import Plan
+from slicewise.estimators.engine import SlicedEstimator
+from slicewise.estimators.slice_fitting import cross_predict
+from slicewise.foundation.arrays import Array, Estimator
+from slicewise.foundation.rows import Rows, blank_out
+from slicewise.foundation.threads import parallel_map
+
+_SAMPLE_ROWS = 10_000
+_FLAT_SAMPLE_ROWS = 2000
+_SLICE_ROWS = 1400
+_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The rows in one representation, their slices, and the rows on which it may be judged."""
+
+    rows: Rows
+    plan: Plan
+    scored: Array
+
+
+class Trials:
+    """Every method gives squared errors on the same rows, so that candidates compare row by row."""
+
+    def __init__(self, rows: Rows, model: SlicedEstimator, seed: int):
+        bound = getattr(model, "max_slice_size", None)
+        self.rows = rows.take(
+            rows.labelled_sample(_SAMPLE_ROWS if bound else _FLAT_SAMPLE_ROWS, seed)
+        )
+        self.model, self.seed = clone(model), seed
+        folds = [self.rows.units % _FOLDS == fold for fold in range(_FOLDS)]
+        # A representation that learns from the target is judged on rows that it did not see.
+        # Few rows take turns; many can spare a fold.
+        self.unseen = [fold for fold in folds if fold.any()]
+        if bound:
+            self.model.set_params(max_slice_size=min(bound, _SLICE_ROWS))
+            self.unseen = [~min(folds, key=np.sum)]
+        self.scored = np.any(self.unseen, axis=0)
+        self._trials: dict[str, list[_Trial]] = {}
+
+    def kernel_errors(self, features: KernelFeatures, learner: Estimator) -> Array:
+        key = repr(features.get_params())
+        if key not in self._trials:
+            parts = self.unseen if features.relevance else [self.scored]
+            self._trials[key] = self._each(lambda scored: self._trial(features, scored), parts)
+        outputs = np.empty((len(self.rows), self.rows.n_outputs))
+
+        def judge(trial: _Trial) -> None:
+            model, rows = clone(self.model).set_params(estimator=learner), trial.rows
+            fitted = model.fit_slices(rows, trial.plan.slices, self.seed, trial.scored)
+            model.assemble(rows, trial.plan, fitted, self.seed, rows.X)
+            outputs[trial.scored] = model.held_out_outputs(
+                rows, fitted, np.flatnonzero(trial.scored), rows.X
+            )
+
+        self._each(judge, self._trials[key])
+        return self._errors(outputs[self.scored])
+
+    def flat_errors(self, learner: Estimator) -> Array:
+        return self._errors(
+            cross_predict(learner, self.rows, self.scored, self.rows.prior, self.seed)
+        )
+
+    def _trial(self, features: KernelFeatures, scored: Array) -> _Trial:
+        hidden = scored & bool(features.relevance) & (not scored.all())
+        labels = blank_out(self.rows.labels, ~hidden) if hidden.any() else self.rows.labels
+        rows = replace(self.rows, X=clone(features).fit(self.rows.X, labels).transform(self.rows.X))
+        return _Trial(
+            rows, self.model.decomposition().plan(rows, self.seed, self.model.n_jobs), scored
+        )
+
+    def _each(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+        """A lone item keeps the threads for its slices."""
+        return (
+            parallel_map(function, items, self.model.n_jobs)
+            if len(items) > 1
+            else [function(items[0])]
+        )
+
+    def _errors(self, outputs: Array) -> Array:
+        errors = ((outputs - self.rows.targets[self.scored]) ** 2).sum(axis=1)
+        return np.asarray(
+            errors if self.rows.weights is None else errors * self.rows.weights[self.scored]
+        )

@@ -1,0 +1,71 @@
+"""The study that `slicewise run` proposes for a table."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from slicewise.data.dataset import Dataset
+from slicewise.tables.schema import require_column
+
+_SLICE_ROWS = 3000
+_FLAT_KERNEL_ROWS = 8000
+_BASELINE_ROWS = 200_000
+_ROWS_PER_CLUSTER = 100
+_MAX_CLASSES_FOR_PAIRS = 30
+
+
+def slug(text: str) -> str:
+    return re.sub(r"\W+", "-", text).strip("-")[:50] or "table"
+
+
+def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str]) -> dict[str, Any]:
+    """Each sliced model has a flat one with the same learner, so a gain is owed to the slicing."""
+    n_rows, n_classes = (
+        int(dataset.labelled.sum()),
+        0 if dataset.classes is None else len(dataset.classes),
+    )
+    names = [column.name for column in dataset.columns or []]
+    n_clusters = int(np.clip(n_rows // _ROWS_PER_CLUSTER, 2, 8))
+    kmeans = {"name": "kmeans", "n_clusters": n_clusters}
+    linear = {"learner": "linear"}
+    models: dict[str, Any] = {
+        "kernel": {
+            "method": "auto",
+            "try_flat": False,
+            "max_slice_size": 2 * _FLAT_KERNEL_ROWS,
+            "max_rows": _FLAT_KERNEL_ROWS,
+        },
+        "clustered-linear": {"method": "clustered", **linear, "clusterer": kmeans},
+        "leaves-linear": {
+            "method": "clustered",
+            **linear,
+            "clusterer": {"name": "tree_leaves", "n_clusters": n_clusters},
+        },
+    }
+    if n_rows > _SLICE_ROWS:
+        models["clustered-kernel"] = {"method": "auto", "try_flat": False}
+    if n_rows > _BASELINE_ROWS and n_classes > 2:
+        models["linear"] = {**linear, "max_rows": _BASELINE_ROWS}
+    if n_classes > 2:
+        models["class-tree"] = {"method": "class_tree", **linear}
+    if 2 < n_classes <= _MAX_CLASSES_FOR_PAIRS:
+        models["one-vs-one"] = {"method": "one_vs_one", **linear}
+    for name in slice_by:
+        column = require_column(name, names, "--slice-by feature")
+        by = {"method": "segmented", "by": column}
+        models[f"by-{slug(column)}-linear"] = by | linear
+        models[f"by-{slug(column)}-boosting"] = by | {
+            "learner": "boosting",
+            "representation": "none",
+        }
+    if cluster_on:
+        for name in cluster_on:
+            require_column(name, names, "--cluster-on feature")
+        models["chosen-columns-linear"] = {
+            "method": "clustered",
+            **linear,
+            "clusterer": dict(kmeans),
+            "view": "chosen-columns",
+        }
+    return models

@@ -1,0 +1,189 @@
+"""`slicewise run`: write a config for a table, and run the workflow on it."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from tqdm import tqdm
+
+import slicewise
+from slicewise.cli.arguments import given, local_file, read_options
+from slicewise.cli.study_folder import CONFIG, last_written, read_config, write_config
+from slicewise.config.loading import load_study
+from slicewise.data.locations import file_name, is_url
+from slicewise.files.errors import InputError
+from slicewise.files.writing import read_json
+from slicewise.stages.job import PREFIX
+
+_PROGRESS = re.compile(r"(\d+) of (\d+) steps")
+
+
+def command(arguments: Namespace) -> int:
+    folder = Path(arguments.out).expanduser()
+    if arguments.table:
+        if not arguments.target:
+            raise InputError("Name the column to predict, with --target COLUMN.")
+        asked, last = _asked(arguments, folder), last_written(folder)
+        if last is None or last["command"] != asked:
+            name = last["config"]["name"] if last else None
+            write_config(folder, asked, _proposal(asked, name, folder))
+    study = load_study(read_config(folder))
+    report, started = folder / "results/report.html", time.time()
+    status = _run_workflow(folder, arguments.cores)
+    if not status or (report.exists() and report.stat().st_mtime > started):
+        for name in study.datasets:
+            _conclude(folder, name)
+    return status
+
+
+def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
+    """The command as plain data, without what does not change the study."""
+    dataset = {
+        role: _location(getattr(arguments, role), role, folder)
+        for role in given(arguments, "table", "test")
+    }
+    dataset |= given(arguments, "target", "task", "metric") | read_options(arguments).model_dump(
+        exclude_defaults=True
+    )
+    lists = {
+        key: [name for names in value for name in names]
+        for key, value in given(arguments, "drop", "keep", "categories", "cluster_on").items()
+    }
+    cluster_on = lists.pop("cluster_on", [])
+    if split := given(arguments, "group", "time"):
+        dataset["split"] = split
+    for true, predicted, cost in arguments.cost or []:
+        try:
+            dataset.setdefault("costs", {}).setdefault(true, {})[predicted] = float(cost)
+        except ValueError:
+            raise InputError(f"--cost takes two classes and a number, not {cost!r}.") from None
+    return {
+        "dataset": dataset | lists,
+        "seed": arguments.seed,
+        "slice_by": arguments.slice_by or [],
+        "cluster_on": cluster_on,
+    }
+
+
+def _location(table: str, role: str, folder: Path) -> Any:
+    if is_url(table):
+        if not (password := urlsplit(table).password):
+            return table
+        variable = f"SLICEWISE_{role.upper()}_PASSWORD"  # So that the config can be shared.
+        os.environ[variable] = password
+        return table.replace(f":{password}@", f":${{{variable}}}@", 1)
+    path, home = Path(table).expanduser().resolve(), folder.resolve()
+    if not path.is_file():
+        raise InputError(f"There is no file {table}. Check the path.")
+    # A table in or beside the folder is likely to move with it.
+    return os.path.relpath(path, home) if path.is_relative_to(home.parent) else str(path)
+
+
+def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str, Any]:
+    """Read the table first, so that any fault in it shows before a file is written."""
+    from slicewise.cli.default_study import default_models, slug
+    from slicewise.combinations.decisions import cost_matrix
+    from slicewise.config.loading import at_key
+    from slicewise.data.folds import make_folds
+    from slicewise.data.user_table import load_table
+
+    table = asked["dataset"]["table"]
+    name = name or slug((file_name(table) if is_url(table) else Path(table).name).partition(".")[0])
+    config: dict[str, Any] = {
+        "name": name,
+        "seed": asked["seed"],
+        "datasets": {name: asked["dataset"]},
+    }
+    spec = load_study(config).datasets[name]
+    with ExitStack() as stack:
+        paths = [
+            each and Path(os.path.normpath(stack.enter_context(local_file(each, folder.resolve()))))
+            for each in (spec.table, spec.test)
+        ]
+        dataset = load_table(spec, str(paths[0]), paths[1] or None)
+    make_folds(dataset, spec.split, asked["seed"])
+    if spec.costs and dataset.classes is not None:
+        with at_key("costs"):
+            cost_matrix(spec.costs, dataset.classes)
+    if asked["cluster_on"]:
+        config["representations"] = {
+            "chosen-columns": {"columns": asked["cluster_on"], "steps": ["scale"]}
+        }
+    return config | {"models": default_models(dataset, asked["slice_by"], asked["cluster_on"])}
+
+
+def workflow_folder() -> Path:
+    package = Path(slicewise.__file__).parent
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
+
+
+def _run_workflow(folder: Path, cores: str) -> int:
+    """Show a bar and slicewise's own messages; everything else goes to the log."""
+    home, log_path = workflow_folder(), folder / "logs/snakemake.log"
+    options = {
+        "snakefile": home / "Snakefile",
+        "configfile": CONFIG,
+        "workflow-profile": home / "profiles/default",
+        "cores": cores,
+    }
+    call = [
+        sys.executable,
+        "-P",
+        "-m",
+        "snakemake",
+        *(f"--{name}={value}" for name, value in options.items()),
+    ]
+    log_path.parent.mkdir(exist_ok=True)
+    explained = False
+    with (
+        log_path.open("a", encoding="utf-8") as log,
+        tqdm(
+            desc="jobs",
+            leave=False,
+            bar_format="{desc} {n}/{total} {bar} {elapsed}",
+            total=1,
+            mininterval=0.5,
+        ) as bar,
+        subprocess.Popen(
+            call,
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        ) as process,
+    ):
+        for line in process.stdout or ():
+            log.write(line)
+            if progress := _PROGRESS.match(line):
+                bar.total = int(progress[2])
+                bar.update(int(progress[1]) - bar.n)
+            elif line.startswith(PREFIX):
+                explained = True
+                bar.write(line.rstrip(), file=sys.stderr)
+    if process.returncode and not explained:
+        print(
+            f"{PREFIX}The workflow stopped. See {log_path}, and run the same command again.",
+            file=sys.stderr,
+        )
+    return process.returncode
+
+
+def _conclude(folder: Path, name: str) -> None:
+    summary = read_json(folder / f"results/{name}/summary.json")
+    for note in summary["about"]["notes"]:
+        print(f"Note: {note}")
+    print(
+        f"\n{summary['verdict']['title']}.\n{summary['verdict']['text']}\n\n"
+        f"Report:   {folder / 'results/report.html'}\n"
+        f"Predict:  slicewise predict {shlex.quote(str(folder))} TABLE --out predictions.csv\n"
+        f"Runs:     cd {shlex.quote(str(folder))} && mlflow ui"
+    )

@@ -1,0 +1,66 @@
+"""`slicewise suggest`: the unlabelled rows most worth labelling next."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from slicewise.cli.arguments import given, local_file, read_options, refuse_overwriting
+from slicewise.cli.study_folder import read_config
+from slicewise.config.loading import load_study
+from slicewise.data.specs import DataSpec
+from slicewise.data.user_table import read_features, read_table, read_target
+from slicewise.files.errors import InputError
+from slicewise.files.writing import write_csv, write_rows
+from slicewise.representations.encoding import TableEncoder
+from slicewise.representations.scaling import MixedScaler
+from slicewise.suggesting.spread import suggest
+from slicewise.tables.schema import require_column
+
+
+def _spec(arguments: Namespace) -> tuple[DataSpec, Path]:
+    folder = Path(arguments.source)
+    if folder.is_dir():
+        tables = [each for each in load_study(read_config(folder)).datasets.values() if each.table]
+        if len(tables) != 1:
+            raise InputError(f"The study has {len(tables)} tables. Name one, with --target.")
+        return tables[0], folder
+    if not arguments.target:
+        raise InputError("Name the column of the labels, with --target COLUMN.")
+    options = read_options(arguments).model_dump() | given(arguments, "target", "task")
+    return DataSpec(table=arguments.source, **options), Path()
+
+
+def command(arguments: Namespace) -> int:
+    """The table is read afresh, so that labels added since the study count."""
+    if arguments.count < 1:
+        raise InputError("--count must be at least 1.")
+    spec, folder = _spec(arguments)
+    with local_file(str(spec.table), folder) as path:
+        if arguments.out:
+            refuse_overwriting(arguments.out, path)
+        frame = read_table(path, spec)
+    target = require_column(str(spec.target), frame.columns, "target")
+    _, y, labelled = read_target(frame[target], [frame], spec)
+    if labelled.all():
+        raise InputError(f"Every row has a {target!r}. Add rows with it left blank.")
+    columns, values, _ = read_features(frame, spec)
+    X = MixedScaler().fit_transform(
+        TableEncoder([column.kind for column in columns]).fit_transform(values)
+    )
+    chosen = frame.iloc[
+        suggest(
+            X, np.where(labelled, y, np.nan), arguments.count, regression=spec.task == "regression"
+        )
+    ]
+    rows = [
+        ["row", *frame.columns],
+        *chosen.astype(object).where(chosen.notna(), None).itertuples(),
+    ]
+    if arguments.out:
+        write_csv(arguments.out, rows)
+        print(f"{len(chosen)} rows to label, best first, are in {arguments.out}.")
+    else:
+        write_rows(sys.stdout, rows)
+    return 0

@@ -1,0 +1,176 @@
+"""From a checked config to plain recipes, with every name followed and every estimator tried."""
+
+import inspect
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from slicewise.config.loading import ConfigError, at_key
+from slicewise.config.names import plain, resolve
+from slicewise.config.schema import BASELINES, BUILT_IN_REPRESENTATIONS, Model, Study
+from slicewise.files.errors import did_you_mean
+from slicewise.recipes.components import Recipe, build, import_class, recipes_in
+from slicewise.recipes.methods import METHODS, build_estimator, method_settings
+
+
+class Resolver:
+    """Resolves the models of one data set."""
+
+    def __init__(self, study: Study, dataset: str):
+        self.key, self.dataset = f"datasets.{dataset}", study.datasets[dataset]
+        self.task = self.dataset.task or "classification"
+        self.defined = (BASELINES if study.baselines else {}) | study.models
+        self.representations = BUILT_IN_REPRESENTATIONS | study.representations
+        chosen = study.models if self.dataset.models is None else self.dataset.models
+        self.models: dict[str, Recipe] = {}
+        for name in [*(BASELINES if study.baselines else ()), *chosen]:
+            self._model(name, f"{self.key}.models", ())
+        if not self.models:
+            raise ConfigError("models", "there is no model to run. Define one.")
+        for number, claim in enumerate(self.dataset.claims):
+            for name in filter(None, (claim.model, claim.than)):
+                _require(name, self.models, f"{self.key}.claims.{number}")
+
+    def representation(self, name: str, key: str) -> Recipe:
+        _require(name, self.representations, key)
+        spec = self.representations[name]
+        if spec.columns and self.dataset.source in ("digits", "mnist", "fashion-mnist"):
+            raise ConfigError(f"representations.{name}.columns", "images have no named columns.")
+        steps = [
+            self._component(step, f"representations.{name}.steps.{number}", "transform")
+            for number, step in enumerate(spec.steps)
+        ]
+        return {"name": name, "steps": steps, "columns": spec.columns, "raw": False}
+
+    def _model(self, name: str, referrer: str, above: tuple[str, ...]) -> Recipe:
+        _require(name, self.defined, referrer)
+        if name in above:
+            raise ConfigError(referrer, f"{name!r} would be built on itself.")
+        if name in self.models:
+            return self.models[name]
+        spec, key = self.defined[name], f"models.{name}"
+        self._check_method(spec, key)
+        parts = [self._model(part, f"{key}.of", (*above, name)) for part in spec.of]
+        usual = (
+            parts[0]["representation"]["name"]
+            if parts
+            else "none"
+            if spec.method == "auto"
+            else "scaled"
+        )
+        representation = self.representation(spec.representation or usual, f"{key}.representation")
+        if any(
+            part["representation"] != representation or part["routes_on_view"] for part in parts
+        ):
+            raise ConfigError(f"{key}.of", "these models must all use one representation.")
+        view = spec.view and self.representation(spec.view, f"{key}.view")
+        if spec.by:
+            view = {"name": None, "steps": [], "columns": [spec.by], "raw": True}
+        given = spec.learner or {"name": "ridge" if self.task == "regression" else "logistic"}
+        settings = dict(spec.model_extra or {})
+        if spec.method == "auto":  # The search's own settings stand beside the method's.
+            own: dict[str, Any] = {
+                each: settings.pop(each)
+                for each in ("max_slice_size", "try_flat")
+                if each in settings
+            }
+            given = {"name": "auto", **own}
+        recipe = {
+            "name": name,
+            "method": spec.method,
+            "task": self.task,
+            "representation": representation,
+            "view": view,
+            "routes_on_view": bool(view) and spec.method in ("clustered", "segmented"),
+            "learner": self._component(given, f"{key}.learner", "predict"),
+            "learner_name": given["name"],
+            "settings": {
+                each: self._setting(spec.method, each, value, key)
+                for each, value in settings.items()
+            },
+            "parts": [part["name"] for part in parts],
+        }
+        if spec.method == "hybrid":  # It trains nothing, so it goes by its first part's learner.
+            recipe |= {each: parts[0][each] for each in ("learner", "learner_name")}
+        with at_key(key):
+            build_estimator(recipe)._validate_params()
+        self.models[name] = recipe
+        return recipe
+
+    def _check_method(self, spec: Model, key: str) -> None:
+        _require(spec.method, METHODS, f"{key}.method")
+        method = METHODS[spec.method]
+        if self.task == "regression" and not method.regression:
+            raise ConfigError(
+                f"{key}.method",
+                f"{spec.method} needs classes. List the models for {self.key} under its `models`.",
+            )
+        if len(spec.of) != method.parts:
+            raise ConfigError(f"{key}.of", f"{spec.method} builds on {method.parts} other models.")
+        if bool(spec.by) != (spec.method == "segmented"):
+            raise ConfigError(f"{key}.by", "the method segmented needs it, and no other takes it.")
+        if spec.view and spec.method not in ("clustered", "class_tree"):
+            raise ConfigError(f"{key}.view", "only the methods clustered and class_tree take it.")
+        if spec.learner and spec.method in ("auto", "hybrid"):
+            raise ConfigError(f"{key}.learner", f"the method {spec.method} takes none.")
+
+    def _setting(self, method: str, name: str, value: Any, model_key: str) -> Any:
+        key, known = f"{model_key}.{name}", method_settings(method, self.task)
+        if name not in known:
+            raise ConfigError(
+                key,
+                f"unknown key for {method}. {did_you_mean(name, [*known, *Model.model_fields])}",
+            )
+        if name == "clusterer" and isinstance(value, list):
+            return [
+                self._component(each, f"{key}.{number}", "fit") for number, each in enumerate(value)
+            ]
+        if name == "clusterer" and value is not None:
+            return self._component(value, key, "fit")
+        with at_key(key):
+            return _read_tree(value) if name == "tree" else plain(value, self.task)
+
+    def _component(self, given: Any, key: str, needs: str) -> Recipe:
+        with at_key(key):
+            recipe = resolve(given, self.task)
+            for each in reversed(recipes_in(recipe)):
+                _try_out(each, key)
+            if not hasattr(build(recipe), needs) and needs != "predict":
+                raise ValueError(f"{recipe['class']} has no `{needs}`, so it cannot serve here.")
+        return recipe
+
+
+def _try_out(recipe: Recipe, key: str) -> None:
+    parameters = inspect.signature(import_class(recipe["class"])).parameters
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        for name in recipe["params"].keys() - parameters.keys():
+            raise ConfigError(
+                f"{key}.{name}", f"unknown for {recipe['class']}. {did_you_mean(name, parameters)}"
+            )
+    component = build(recipe)
+    # scikit-learn has no public way to check parameters without fitting.
+    if hasattr(component, "_parameter_constraints") or recipe["class"].startswith("slicewise."):
+        with suppress(AttributeError):
+            component._validate_params()
+
+
+def _read_tree(given: Any) -> Any:
+    """A tree is written in place, or is the path of a file with a `tree` key."""
+    if not isinstance(given, str):
+        return given
+    try:
+        # The base loader keeps labels such as 007 and no as text.
+        content = yaml.load(Path(given).read_bytes(), yaml.BaseLoader)
+    except (OSError, yaml.YAMLError) as error:
+        raise ValueError(f"cannot read the tree in {given}: {error}") from None
+    tree = content.get("tree") if isinstance(content, dict) else content
+    if not isinstance(tree, list):
+        raise ValueError(f"{given} must hold nested pairs, as in `tree: [[a, b], c]`.")
+    return tree
+
+
+def _require(name: str, known: Any, key: str) -> None:
+    if name not in known:
+        raise ConfigError(key, f"{name!r} is not defined. {did_you_mean(name, known)}")

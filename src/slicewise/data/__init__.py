@@ -1,0 +1,1 @@
+"""Where a study's rows come from, and how they are split into folds."""

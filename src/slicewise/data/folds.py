@@ -1,0 +1,166 @@
+"""Test folds, the selection folds inside them, and the final fold."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    train_test_split,
+)
+
+from slicewise.data.dataset import Dataset
+from slicewise.data.specs import Split
+from slicewise.files.errors import InputError
+from slicewise.foundation.arrays import Array
+from slicewise.foundation.seeds import derive_seed
+
+_MAX_ROWS_FOR_CV = 3000
+_ROWS_FOR_ONE_SELECTION_FOLD = 100_000
+_SELECTION_SHARE = 0.25
+# Balancing classes across groups takes a Python loop over them.
+_MAX_GROUPS_TO_STRATIFY = 2000
+
+Pair = tuple[Array, Array]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A `selection` fold lies within the training rows of the test fold numbered `outer`."""
+
+    name: str
+    role: Literal["test", "selection", "final"]
+    outer: int
+    train: Array
+    test: Array
+    seed: int
+
+
+def final_fold(folds: list[Fold]) -> Fold:
+    """The fold whose model users get. With given test rows, it is the one test fold."""
+    return next((fold for fold in folds if fold.role == "final"), folds[0])
+
+
+def split_kind(dataset: Dataset, split: Split) -> str:
+    if split.kind != "auto":
+        return split.kind
+    if dataset.given_test.any():
+        return "given"
+    return "cv" if dataset.labelled.sum() < _MAX_ROWS_FOR_CV and not split.time else "holdout"
+
+
+def make_folds(dataset: Dataset, split: Split, seed: int) -> list[Fold]:
+    kind, everything = split_kind(dataset, split), np.arange(len(dataset.y))
+    usable = everything[~dataset.given_test] if kind == "given" else everything
+    known = usable[dataset.labelled[usable]]
+    if kind == "given":
+        pairs = [(known, np.flatnonzero(dataset.given_test & dataset.labelled))]
+        if not len(pairs[0][1]):
+            raise InputError(
+                "No row of the test table has a label. Use `slicewise predict` for it."
+            )
+    else:
+        n_folds = split.folds if kind == "cv" else 1
+        pairs = [
+            pair
+            for repeat in range(split.repeats)
+            for pair in _split(dataset, known, n_folds, split.test_size, seed + repeat)
+        ]
+    n_selection = split.selection_folds
+    if n_selection is None:
+        n_selection = 3 if len(known) < _ROWS_FOR_ONE_SELECTION_FOLD else 1
+
+    def fold(
+        name: str,
+        role: Literal["test", "selection", "final"],
+        outer: int,
+        train: Array,
+        test: Array,
+    ) -> Fold:
+        extra = _unlabelled_for(dataset, usable, test)
+        return Fold(
+            name, role, outer, np.union1d(train, extra), np.sort(test), derive_seed(seed, name)
+        )
+
+    folds = [fold(f"test-{number}", "test", number, *pair) for number, pair in enumerate(pairs)]
+    for outer, (train, _) in enumerate(pairs if n_selection else []):
+        inner = _split(dataset, train, n_selection, _SELECTION_SHARE, derive_seed(seed, outer))
+        folds += [
+            fold(f"selection-{outer}-{n}", "selection", outer, *pair)
+            for n, pair in enumerate(inner)
+        ]
+    if kind != "given":
+        folds.append(fold("final", "final", -1, known, known[:0]))
+    return folds
+
+
+def _unlabelled_for(dataset: Dataset, usable: Array, test: Array) -> Array:
+    """The unlabelled rows that may join a fold's training rows, under the rule of the split."""
+    rows = usable[~dataset.labelled[usable]]
+    if dataset.times is not None and len(test):
+        return rows[dataset.times[rows] < dataset.times[test].min()]
+    if dataset.groups is not None:
+        return rows[~np.isin(dataset.groups[rows], dataset.groups[test])]
+    return rows
+
+
+def _split(dataset: Dataset, rows: Array, n_folds: int, share: float, seed: int) -> list[Pair]:
+    """Cross-validation or, with one fold, a hold-out of this `share`."""
+    if dataset.times is not None:
+        return _by_time(rows, dataset.times[rows], n_folds, share)
+    stratify = dataset.classes is not None
+    y = dataset.y[rows]
+    if dataset.groups is None and n_folds == 1:
+        return [_holdout(rows, y if stratify else None, share, seed)]
+    n_parts = n_folds if n_folds > 1 else max(round(1 / share), 2)
+    groups = None if dataset.groups is None else dataset.groups[rows]
+    n_units = len(rows) if groups is None else len(np.unique(groups))
+    if n_units < n_parts:
+        raise InputError(
+            f"{n_units} {'rows' if groups is None else 'groups'} cannot fill {n_parts} folds. Lower "
+            "`folds` or `selection_folds` under `split`, or use a finer group column."
+        )
+    stratify = stratify and np.bincount(y).max() >= n_parts
+    if groups is None:
+        kind = StratifiedKFold if stratify else KFold
+    else:
+        kind = (
+            StratifiedGroupKFold if stratify and n_units <= _MAX_GROUPS_TO_STRATIFY else GroupKFold
+        )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The least populated class")  # The report notes it.
+        found = list(kind(n_parts, shuffle=True, random_state=seed).split(rows, y, groups))
+    return [(rows[train], rows[test]) for train, test in found if len(test) and len(train)][
+        :n_folds
+    ]
+
+
+def _holdout(rows: Array, y: Array | None, share: float, seed: int) -> Pair:
+    alone = np.zeros(len(rows), bool) if y is None else np.bincount(y)[y] < 2
+    if y is not None and min(share, 1 - share) * (~alone).sum() <= len(np.unique(y)):
+        y = None  # Too few rows for each class to be on both sides.
+    strata = None if y is None else y[~alone]
+    train, test = train_test_split(
+        rows[~alone], test_size=share, stratify=strata, random_state=seed
+    )
+    return np.concatenate([train, rows[alone]]), test
+
+
+def _by_time(rows: Array, times: Array, n_folds: int, share: float) -> list[Pair]:
+    """Each fold tests on the next stretch of time. Rows of one moment stay together."""
+    shares = [1 - share] if n_folds == 1 else np.linspace(0.5, 1, n_folds + 1)[:-1]
+    starts = np.unique(np.quantile(times, shares, method="higher"))
+    starts = starts[starts > times.min()] if starts[-1] > times.min() else np.unique(times)[1:2]
+    if not len(starts):
+        raise InputError(
+            "The time column has too few different values to split by. Use a finer one."
+        )
+    ends = [*starts[1:], np.inf]
+    return [
+        (rows[times < start], rows[(times >= start) & (times < end)])
+        for start, end in zip(starts, ends, strict=True)
+    ]

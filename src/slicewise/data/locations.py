@@ -1,0 +1,76 @@
+"""Which files a data set needs, and where they are. Light enough to load before any job."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from string import Template
+from urllib.parse import unquote, urlsplit
+
+from slicewise.files.errors import InputError
+
+MIRROR = "SLICEWISE_DATA_MIRROR"
+
+IMAGE_FILES = (
+    "train-images-idx3-ubyte",
+    "train-labels-idx1-ubyte",
+    "t10k-images-idx3-ubyte",
+    "t10k-labels-idx1-ubyte",
+)
+
+
+@dataclass(frozen=True)
+class ImageSet:
+    """Checksums are of the decompressed files, as copies are compressed in different ways."""
+
+    url: str
+    sha256: tuple[str, ...]
+
+
+IMAGE_SETS = {
+    "mnist": ImageSet(
+        "https://ossci-datasets.s3.amazonaws.com/mnist",
+        (
+            "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db",
+            "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
+            "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+            "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
+        ),
+    ),
+    "fashion-mnist": ImageSet(
+        "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com",
+        (
+            "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888",
+            "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9",
+            "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
+            "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
+        ),
+    ),
+}
+
+
+def is_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def expand(location: str) -> str:
+    """Fill in `${NAME}` from the environment."""
+    if "${" not in location:
+        return os.path.expanduser(location)  # noqa: PTH111 - Path would mangle a URL.
+    expanded = Template(location).safe_substitute(os.environ)
+    if "${" in expanded:
+        name = expanded.split("${")[1].split("}")[0]
+        raise InputError(f"{location} needs the environment variable {name}. Set it.")
+    return expanded
+
+
+def file_name(url: str) -> str:
+    return PurePosixPath(unquote(urlsplit(url).path)).name or "table.csv"
+
+
+def image_location(source: str, name: str) -> str:
+    mirror = os.environ.get(MIRROR)
+    if not mirror:
+        return f"{IMAGE_SETS[source].url}/{name}.gz"
+    if is_url(mirror):
+        return f"{mirror.rstrip('/')}/{source}/{name}.gz"
+    return str(Path(mirror.removeprefix("file://"), source, f"{name}.gz"))

@@ -1,0 +1,76 @@
+"""The part of the config that says which rows a data set has and how they are split."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from slicewise.tables.options import ReadOptions
+
+Source = Literal["table", "digits", "mnist", "fashion-mnist", "s-thing", "blobs"]
+Task = Literal["classification", "regression"]
+
+
+class Split(BaseModel):
+    """How rows are set aside for testing, and for choosing the models that the verdict compares."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Literal["auto", "holdout", "cv", "given"] = Field(
+        "auto",
+        description="`auto` takes the given test rows if there are any; else `cv` below 3,000 "
+        "labelled rows without a time column; else `holdout`.",
+    )
+    folds: int = Field(5, ge=2, le=100, description="Of cross-validation.")
+    repeats: int = Field(1, ge=1, le=100, description="Of cross-validation or of the hold-out.")
+    test_size: float = Field(0.3, gt=0, lt=1, description="The hold-out's share of the rows.")
+    selection_folds: int | None = Field(
+        None,
+        ge=0,
+        le=20,
+        description="Folds inside each training set, on which the best sliced and flat models are "
+        "chosen. Default: 3, or 1 from 100,000 rows. With 0 there is no headline verdict.",
+    )
+    group: str | None = Field(
+        None, description="A column whose rows stay on one side of every split."
+    )
+    time: str | None = Field(None, description="A column by which test rows follow training rows.")
+
+    @model_validator(mode="after")
+    def _compatible(self) -> Self:
+        if self.time and (self.group or self.repeats > 1):
+            raise ValueError("a split by time takes neither a group nor repeats")
+        return self
+
+
+class DataSpec(ReadOptions):
+    source: Source = Field("table", description="A table of your own, or a built-in data set.")
+    table: str | None = Field(None, description="Its path or URL. `${NAME}` reads the environment.")
+    target: str | None = Field(
+        None, description="The column to predict. Blanks mark unlabelled rows."
+    )
+    test: str | None = Field(None, description="A second table with the test rows.")
+    task: Task | None = Field(
+        None, description="Default: classification, unless the target looks continuous."
+    )
+    drop: list[str] = Field([], description="Columns to leave out.")
+    keep: list[str] = Field([], description="Columns to use even if they look like identifiers.")
+    categories: list[str] = Field(
+        [], description="Columns to read as categories, whatever they hold."
+    )
+    separation: float = Field(6.0, ge=0, description="For `blobs`: between centres, in deviations.")
+    split: Split = Field(Split(), description="See below.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.source == "table" and not (self.table and self.target):
+            raise ValueError("give `table` and `target`, or a built-in `source`")
+        if self.source != "table" and (
+            self.table or self.test or self.split.group or self.split.time
+        ):
+            raise ValueError(f"source {self.source!r} takes no table, test, group or time")
+        if self.source != "table" and self.task == "regression":
+            raise ValueError(f"source {self.source!r} has classes, so it takes no regression")
+        has_test = bool(self.test) or self.source in ("mnist", "fashion-mnist")
+        if self.split.kind == "given" and not has_test:
+            raise ValueError("split.kind `given` needs a `test` table")
+        return self

@@ -1,0 +1,1 @@
+"""Ways to cut training rows into slices. Each plans without the learner."""

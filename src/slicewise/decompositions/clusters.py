@@ -1,0 +1,140 @@
+"""Slices that are clusters of rows: hard, overlapping, fuzzy, bounded, or several at once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from slicewise.decompositions.cells import Cells, grow_cells
+from slicewise.decompositions.plan import Plan, Slice
+from slicewise.foundation.arrays import Array, Estimator, Matrix, positions_by_value, row_hashes
+from slicewise.foundation.distances import smallest, squared_distances
+from slicewise.foundation.parameters import check_count, check_flag
+from slicewise.foundation.rows import Rows
+from slicewise.foundation.seeds import derive_seed, seeded_clone
+from slicewise.foundation.threads import one_native_thread
+
+_DEFAULT_CLUSTERS = 8
+_ROWS_PER_DEFAULT_CLUSTER = 30
+_FUZZY_OVERLAP = 4
+_LEAST_FUZZY_WEIGHT = 1e-3
+_BORROWED_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """One clustering. `preparation` is the leading steps of a clusterer given as a pipeline."""
+
+    preparation: Estimator
+    cells: Cells
+    first_slice: int
+
+
+@dataclass(frozen=True)
+class ClusterRouter:
+    clusterings: list[Clustering]
+
+    def route(self, X: Matrix, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
+        """Each row's `k` nearest slices in each clustering, and weights that sum to one."""
+        slices, weights = [], []
+        for each in self.clusterings:
+            leaves, shares = each.cells.memberships(_prepared(each.preparation, X), k, n_jobs)
+            slices.append(leaves + each.first_slice)
+            weights.append(shares / len(self.clusterings))
+        return np.hstack(slices), np.hstack(weights)
+
+
+@dataclass(frozen=True)
+class Clusters:
+    clusterer: Any = None
+    overlap: int | None = None
+    fuzzy: bool = False
+    max_slice_size: int | None = None
+    n_clusterings: int = 1
+
+    def __post_init__(self) -> None:
+        check_flag(self.fuzzy, "fuzzy")
+        check_count(self.overlap, "overlap", optional=True)
+        check_count(self.max_slice_size, "max_slice_size", self.slices_per_row, optional=True)
+        check_count(self.n_clusterings, "n_clusterings")
+        for clusterer in self.clusterers:
+            if clusterer is not None and not hasattr(clusterer, "fit"):
+                raise TypeError(f"clusterer must be an estimator, such as KMeans(3): {clusterer!r}")
+
+    @property
+    def slices_per_row(self) -> int:
+        return self.overlap or (_FUZZY_OVERLAP if self.fuzzy else 1)
+
+    @property
+    def clusterers(self) -> list[Estimator]:
+        given = self.clusterer if isinstance(self.clusterer, list) else [self.clusterer]
+        return given * self.n_clusterings
+
+    def plan(self, rows: Rows, seed: int, n_jobs: int | None = None) -> Plan:
+        clusterings: list[Clustering] = []
+        slices: list[Slice] = []
+        bound = self.max_slice_size and self.max_slice_size // self.slices_per_row
+        for number, clusterer in enumerate(self.clusterers):
+            own_seed = derive_seed(seed, "clustering", number)
+            with one_native_thread():
+                preparation, X, fitted = self._fit_clusterer(clusterer, rows, own_seed)
+                cells, home = grow_cells(X, fitted, bound, own_seed)
+            clusterings.append(Clustering(preparation, cells, len(slices)))
+            for members, weights in self._members(cells, home, X, rows, n_jobs):
+                slices.append(Slice(f"cluster-{len(slices)}", members, weights))
+        return Plan(ClusterRouter(clusterings), slices)
+
+    def _fit_clusterer(
+        self, clusterer: Estimator, rows: Rows, seed: int
+    ) -> tuple[Estimator, Matrix, Estimator]:
+        preparation = None
+        if isinstance(clusterer, Pipeline):
+            if len(clusterer) > 1:
+                preparation = seeded_clone(clusterer[:-1], seed).fit(rows.X)
+            clusterer = clusterer[-1]
+        X = _prepared(preparation, rows.X)
+        if clusterer is None:
+            if self.max_slice_size is not None:
+                return None, X, None
+            room = min(len(rows) // _ROWS_PER_DEFAULT_CLUSTER, len(np.unique(row_hashes(X))))
+            clusterer = KMeans(int(np.clip(room, 1, _DEFAULT_CLUSTERS)))
+        fitted = seeded_clone(clusterer, seed)
+        if not get_tags(fitted).target_tags.required:
+            return preparation, X, fitted.fit(X)
+        target = rows.y[rows.known]
+        return preparation, X, fitted.fit(X[rows.known], target)
+
+    def _members(
+        self, cells: Cells, home: Array, X: Matrix, rows: Rows, n_jobs: int | None
+    ) -> list[tuple[Array, Array | None]]:
+        """Each leaf's training rows: its own, then as many guests as the bound allows."""
+        leaves, weights = home[:, None], np.ones((len(home), 1))
+        if self.slices_per_row > 1:
+            leaves, weights = cells.memberships(X, self.slices_per_row, n_jobs)
+            # Copies that were dealt out belong where they were dealt.
+            leaves = np.where(leaves == home[:, None], leaves[:, :1], leaves)
+            leaves[:, 0] = home
+        own = np.arange(leaves.shape[1]) == 0
+        wanted = rows.labelled[:, None] & (own | (weights >= _LEAST_FUZZY_WEIGHT * self.fuzzy))
+        places = dict(positions_by_value(np.where(wanted, leaves, -1)))
+        claim, centres = (weights + own).ravel(), cells.centres[cells.leaves]
+
+        def members(leaf: int) -> tuple[Array, Array | None]:
+            if leaf not in places:
+                # No row here has a label, so the cell learns from the nearest that do.
+                distances = squared_distances(X[rows.known], centres[[leaf]]).T
+                count = min(_BORROWED_ROWS, self.max_slice_size or _BORROWED_ROWS)
+                return np.sort(rows.known[smallest(distances, count)[0]]), None
+            strongest = np.argsort(-claim[places[leaf]], kind="stable")[: self.max_slice_size]
+            kept = np.sort(places[leaf][strongest])
+            shares = np.maximum(weights.ravel()[kept], _LEAST_FUZZY_WEIGHT)
+            return kept // leaves.shape[1], shares if self.fuzzy else None
+
+        return [members(leaf) for leaf in range(len(centres))]
+
+
+def _prepared(preparation: Estimator, X: Matrix) -> Matrix:
+    return X if preparation is None else preparation.transform(X)

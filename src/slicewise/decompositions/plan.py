@@ -1,0 +1,65 @@
+"""What planning gives: a router, and the slices to fit."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from slicewise.foundation.arrays import Array
+from slicewise.foundation.parameters import check_count
+from slicewise.foundation.rows import Rows
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The labelled rows that one model trains on.
+
+    With `positive`, a mask over the classes, the target is whether a row's class is in it.
+    Without, the target is the label.
+    """
+
+    id: str
+    rows: Array
+    weights: Array | None = None
+    positive: Array | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    router: Any
+    slices: list[Slice]
+
+
+class Decomposition(Protocol):
+    def plan(self, rows: Rows, seed: int, n_jobs: int | None = None) -> Plan: ...
+
+
+def two_sided_slice(name: str, rows: Rows, negative: Array, positive: Array) -> Slice:
+    """The rows of two sets of classes, to be told apart."""
+    side = np.zeros(rows.n_outputs, np.int8)
+    side[negative], side[positive] = -1, 1
+    return Slice(name, np.flatnonzero(rows.labelled & (side[rows.y] != 0)), positive=side > 0)
+
+
+@dataclass(frozen=True)
+class Whole:
+    """One slice with all rows, or about `max_rows` of them: a flat model."""
+
+    reads_features = False
+    max_rows: int | None = None
+
+    def __post_init__(self) -> None:
+        check_count(self.max_rows, "max_rows", optional=True)
+
+    def plan(self, rows: Rows, seed: int, n_jobs: int | None = None) -> Plan:
+        return Plan(None, [Slice("all", rows.labelled_sample(self.max_rows or len(rows), seed))])
+
+
+@dataclass(frozen=True)
+class NoSlices:
+    """For a model that is composed from other fitted models."""
+
+    reads_features = False
+
+    def plan(self, rows: Rows, seed: int, n_jobs: int | None = None) -> Plan:
+        return Plan(None, [])

@@ -1,0 +1,54 @@
+"""A supervised clusterer: the leaves of a shallow decision tree."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from slicewise.foundation.arrays import Array
+from slicewise.foundation.parameters import check_count, check_positive
+
+
+class TreeLeaves(BaseEstimator):
+    """Cluster rows by the leaf that they reach in a small tree fitted to the target.
+
+    Parameters
+    ----------
+    n_clusters : the most leaves.
+    min_share : the least share of the rows in a leaf, so that each can train a model.
+
+    A float target grows a regression tree, any other a classification tree.
+    """
+
+    def __init__(self, n_clusters: int = 8, *, min_share: float = 0.05, random_state: Any = None):
+        self.n_clusters = n_clusters
+        self.min_share = min_share
+        self.random_state = random_state
+
+    def _validate_params(self) -> None:
+        check_count(self.n_clusters, "n_clusters", 2)
+        check_positive(self.min_share, "min_share", 0.5)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._validate_params()
+        X, y = validate_data(self, X, y, accept_sparse="csr")
+        kind = DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier
+        self.tree_ = kind(
+            max_leaf_nodes=self.n_clusters,
+            min_samples_leaf=self.min_share,
+            random_state=self.random_state,
+        ).fit(X, y)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        check_is_fitted(self)
+        nodes = self.tree_.apply(validate_data(self, X, accept_sparse="csr", reset=False))
+        return np.searchsorted(np.flatnonzero(self.tree_.tree_.children_left < 0), nodes)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.sparse = True
+        return tags

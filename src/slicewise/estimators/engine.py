@@ -1,0 +1,239 @@
+"""Plan, fit each slice, assemble.
+
+`fit` runs the three steps in memory. The workflow runs the same steps and stores their results.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.linear_model import Ridge
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+
+from slicewise.decompositions.plan import Decomposition, Plan, Slice, Whole
+from slicewise.estimators.slice_fitting import FittedSlice, fit_slice
+from slicewise.foundation.arrays import Array, Estimator, Matrix, blocks
+from slicewise.foundation.parameters import check_flag, checked_input, takes_nan, takes_sparse
+from slicewise.foundation.rows import Rows
+from slicewise.foundation.seeds import as_seed, sample_of, seeded_clone
+from slicewise.foundation.temperature import fit_sharpness, softmax_rows
+from slicewise.foundation.threads import parallel_map
+from slicewise.learners.logistic import LogisticClassifier
+
+_HELD_OUT_ROWS = 6000
+_LEAST_HELD_OUT_SHARE = 0.1
+_PREDICTION_BLOCK_ROWS = 20_000
+# Below this many rows, starting threads costs more than it saves.
+_LEAST_PARALLEL_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Query:
+    """Rows to predict: as learners see them, as the router does, and how to ask a slice."""
+
+    X: Matrix
+    routed_on: Matrix
+    ask: Callable[[int, Array | None], Array]
+    n_jobs: int | None
+
+    def ask_all(self, n_slices: int) -> Array:
+        """Slices by rows: each two-sided model's probability of its second side."""
+        answers = parallel_map(
+            lambda number: self.ask(number, None)[:, 1], range(n_slices), self.n_jobs
+        )
+        return np.reshape(answers, (n_slices, self.X.shape[0]))
+
+
+class SlicedEstimator(BaseEstimator):
+    """A method names its decomposition, and says in `_combine` how slices' outputs become one."""
+
+    decomposition_type: ClassVar[type[Any]]
+    # A method without one of these parameters keeps the value here.
+    estimator: Estimator = None
+    view: Estimator = None
+    calibrate: bool = False
+    n_jobs: int | None = None
+    random_state: Any = None
+
+    def decomposition(self) -> Decomposition:
+        settings = {each.name: getattr(self, each.name) for each in fields(self.decomposition_type)}
+        return self.decomposition_type(**settings)
+
+    def learner(self) -> Estimator:
+        if self.estimator is not None:
+            return self.estimator
+        return LogisticClassifier() if isinstance(self, ClassifierMixin) else Ridge()
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows whose `y` is None or NaN are unlabelled. Rows of one group are held out together."""
+        self._validate_params()
+        X = checked_input(self, X, reset=True)
+        rows = Rows.read(X, y, classify=is_classifier(self), weights=sample_weight, groups=groups)
+        seed = as_seed(self.random_state)
+        view = None if self.view is None else seeded_clone(self.view, seed).fit(rows.X)
+        routed_on = rows.X if view is None else view.transform(rows.X)
+        self.fit_rows(rows, seed, routed_on, self._fit_parts(rows, seed))
+        self.view_ = view
+        return self
+
+    def fit_rows(
+        self, rows: Rows, seed: int, routed_on: Matrix, parts: Sequence[Estimator] = ()
+    ) -> Self:
+        plan = self.decomposition().plan(replace(rows, X=routed_on), seed, self.n_jobs)
+        return self.assemble(
+            rows, plan, self.fit_slices(rows, plan.slices, seed), seed, routed_on, parts
+        )
+
+    def fit_slices(
+        self, rows: Rows, slices: Sequence[Slice], seed: int, hold_out: Array | None = None
+    ) -> list[FittedSlice]:
+        learner = self.learner()
+        if hold_out is None and self._needs_held_out():
+            hold_out = _held_out_mask(rows)
+        if self.decomposition_type is Whole:  # A lone learner keeps the threads for itself.
+            return [fit_slice(learner, rows, piece, seed, hold_out) for piece in slices]
+        # Largest first, so that no thread is left with a long one at the end.
+        order = sorted(range(len(slices)), key=lambda number: -len(slices[number].rows))
+        results = parallel_map(
+            lambda number: fit_slice(learner, rows, slices[number], seed, hold_out),
+            order,
+            self.n_jobs,
+        )
+        return [results[place] for place in np.argsort(order)]
+
+    def assemble(
+        self,
+        rows: Rows,
+        plan: Plan,
+        fitted: Sequence[FittedSlice],
+        seed: int,
+        routed_on: Matrix,
+        parts: Sequence[Estimator] = (),
+    ) -> Self:
+        refusals = [each.model.refusal for each in fitted if each.model.refusal]
+        if refusals and all(each.model.estimator is None for each in fitted):
+            raise ValueError(f"The learner could not be fitted on any slice. {refusals[0]}")
+        self.n_features_in_ = rows.X.shape[1]
+        if rows.classes is not None:
+            self.classes_ = rows.classes
+        self.router_, self.view_, self.prior_ = plan.router, None, rows.prior
+        self.models_, self.parts_ = [each.model for each in fitted], list(parts)
+        self._learn_combination(rows, fitted)
+        self.sharpness_ = (
+            self._calibrated(rows, fitted, seed, routed_on) if self.calibrate else None
+        )
+        return self
+
+    def outputs(self, X: Matrix, routed_on: Matrix = None) -> Array:
+        """Rows by outputs, for checked rows. `routed_on` is the router's view, where it has its own."""
+        if routed_on is None:
+            routed_on = X if self.view_ is None else self.view_.transform(X)
+        if X.shape[0] > _PREDICTION_BLOCK_ROWS:
+            parts = blocks(X.shape[0], _PREDICTION_BLOCK_ROWS)
+            return np.concatenate([self.outputs(X[part], routed_on[part]) for part in parts])
+
+        def ask(number: int, positions: Array | None) -> Array:
+            return self.models_[number].outputs(X if positions is None else X[positions])
+
+        n_jobs = self.n_jobs if X.shape[0] >= _LEAST_PARALLEL_ROWS else 1
+        combined = self._combine(Query(X, routed_on, ask, n_jobs))
+        return (
+            combined if self.sharpness_ is None else softmax_rows(self.sharpness_ * _log(combined))
+        )
+
+    @property
+    def estimators_(self) -> list[Estimator]:
+        """Each slice's fitted learner; None where the slice answers with its mean."""
+        return [model.estimator for model in self.models_]
+
+    def _combine(self, query: Query) -> Array:
+        raise NotImplementedError
+
+    def _learn_combination(self, rows: Rows, fitted: Sequence[FittedSlice]) -> None:
+        """Most combinations have nothing to learn."""
+
+    def _fit_parts(self, rows: Rows, seed: int) -> list[Estimator]:
+        return []
+
+    def _needs_held_out(self) -> bool:
+        return self.calibrate
+
+    def _calibrated(
+        self, rows: Rows, fitted: Sequence[FittedSlice], seed: int, routed_on: Matrix
+    ) -> float:
+        chosen = sample_of(np.flatnonzero(_held_out_mask(rows)), _HELD_OUT_ROWS, seed)
+        if not len(chosen):
+            return 1.0
+        combined, sample = self.held_out_outputs(rows, fitted, chosen, routed_on), rows.take(chosen)
+        return fit_sharpness(_log(combined), sample.y, sample.weights)[0]
+
+    def held_out_outputs(
+        self, rows: Rows, fitted: Sequence[FittedSlice], chosen: Array, routed_on: Matrix
+    ) -> Array:
+        """Combine as in prediction, but a slice that trained on a row gives its held-out answer."""
+
+        def ask(number: int, positions: Array | None) -> Array:
+            asked, own = chosen if positions is None else chosen[positions], fitted[number]
+            seen = np.isin(asked, own.held_out_rows)
+            answers = np.empty((len(asked), len(own.model.mean)))
+            answers[seen] = own.held_out[np.searchsorted(own.held_out_rows, asked[seen])]
+            if not seen.all():
+                answers[~seen] = own.model.outputs(rows.X[asked[~seen]])
+            return answers
+
+        return self._combine(Query(rows.X[chosen], routed_on[chosen], ask, self.n_jobs))
+
+    def _validate_params(self) -> None:
+        self.decomposition()
+        check_flag(self.calibrate, "calibrate")
+        learner, kind = self.learner(), get_tags(self).estimator_type
+        if not hasattr(learner, "fit") or get_tags(learner).estimator_type not in (kind, None):
+            raise TypeError(f"The learner must be a scikit-learn {kind}; got {learner!r}.")
+
+    def _readers(self) -> list[Estimator]:
+        """The estimators that see the input as it is."""
+        return [self.learner()] if self.view is None else [self.learner(), self.view]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        readers = [each for each in self._readers() if hasattr(each, "__sklearn_tags__")]
+        tags.input_tags.allow_nan = all(map(takes_nan, readers))
+        tags.input_tags.sparse = all(map(takes_sparse, readers))
+        return tags
+
+
+def _held_out_mask(rows: Rows) -> Array:
+    """The rows on which assembling learns."""
+    share = max(_HELD_OUT_ROWS / len(rows.known), _LEAST_HELD_OUT_SHARE)
+    return np.asarray((rows.units <= share * 2.0**64) & rows.labelled)
+
+
+def _log(proba: Array) -> Array:
+    return np.log(np.maximum(proba, 1e-30))
+
+
+class SlicedClassifier(ClassifierMixin, SlicedEstimator):
+    def _has_probabilities(self) -> bool:
+        return self.calibrate or hasattr(self.learner(), "predict_proba")
+
+    @available_if(lambda self: self._has_probabilities())
+    def predict_proba(self, X: Any) -> Array:
+        return self.outputs(checked_input(self, X))
+
+    @available_if(lambda self: not self._has_probabilities())
+    def decision_function(self, X: Any) -> Array:
+        """Combined scores, for a learner without probabilities. `calibrate=True` gives those."""
+        scores = _log(self.outputs(checked_input(self, X)))
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: Any) -> Array:
+        best = self.outputs(checked_input(self, X)).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+
+class SlicedRegressor(RegressorMixin, SlicedEstimator):
+    def predict(self, X: Any) -> Array:
+        return self.outputs(checked_input(self, X))[:, 0]

@@ -1,0 +1,1 @@
+"""Scores, comparisons with intervals, and the verdict."""

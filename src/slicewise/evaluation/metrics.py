@@ -1,0 +1,146 @@
+"""Every metric as a loss for each row, so that one paired test serves all.
+
+The losses' mean is the metric (or one minus it). For a metric that is no plain mean, each
+row's loss is that mean plus the row's influence on it, which gives the right variance.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from slicewise.foundation.arrays import Array
+
+_UNEQUAL = 1 / 3
+_LEAST_COUNTED_CLASS = 5
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The truth, the outputs and the decisions for some rows. Classes are given by position."""
+
+    y: Array
+    outputs: Array
+    decisions: Array
+    costs: Array | None = None
+
+    def take(self, rows: Array) -> "Answers":
+        return Answers(self.y[rows], self.outputs[rows], self.decisions[rows], self.costs)
+
+
+def _errors(answers: Answers) -> Array:
+    return np.asarray(answers.decisions != answers.y, dtype=float)
+
+
+def _balanced_errors(answers: Answers) -> Array:
+    _, own, counts = np.unique(answers.y, return_inverse=True, return_counts=True)
+    errors = _errors(answers)
+    rates = np.bincount(own, errors) / counts
+    return np.asarray(rates.mean() + (errors - rates[own]) * counts.mean() / counts[own])
+
+
+def _f1_losses(answers: Answers) -> Array:
+    y, guess, n_classes = answers.y, answers.decisions, answers.outputs.shape[1]
+    mentions = np.bincount(y, minlength=n_classes) + np.bincount(guess, minlength=n_classes)
+    share = np.divide(1, mentions, out=np.zeros(n_classes), where=mentions > 0)
+    f1 = 2 * np.bincount(y, y == guess, n_classes) * share
+    influence = (2 * (y == guess) - f1[y]) * share[y] - f1[guess] * share[guess]
+    return np.asarray(1 - (f1.sum() + len(y) * influence) / np.count_nonzero(mentions))
+
+
+def _auc_losses(answers: Answers) -> Array:
+    """One class against the rest, averaged, with DeLong's placements as the influences."""
+    present = np.unique(answers.y)
+    losses = np.zeros(len(answers.y))
+    for code in present if len(present) > 1 else ():
+        inside, scores = answers.y == code, answers.outputs[:, code]
+        ranks, placed = rankdata(scores), np.empty(len(scores))
+        placed[inside] = (ranks[inside] - rankdata(scores[inside])) / (~inside).sum()
+        placed[~inside] = 1 - (ranks[~inside] - rankdata(scores[~inside])) / inside.sum()
+        auc = placed[inside].mean()
+        losses += 1 - auc - (placed - auc) / np.where(inside, inside.mean(), 1 - inside.mean())
+    return losses / len(present)
+
+
+def _log_losses(answers: Answers) -> Array:
+    true = answers.outputs[np.arange(len(answers.y)), answers.y]
+    return np.asarray(-np.log(np.maximum(true, 1e-15), dtype=float))
+
+
+def _costs(answers: Answers) -> Array:
+    assert answers.costs is not None
+    return np.asarray(answers.costs[answers.y, answers.decisions])
+
+
+def _rmse_losses(answers: Answers) -> Array:
+    squares = (answers.decisions - answers.y) ** 2
+    rmse = np.sqrt(squares.mean())
+    return np.asarray(rmse / 2 + squares / (2 * rmse) if rmse else squares)
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A `share` is one minus the loss. A `counted` one moves in steps of a row's decision."""
+
+    name: str
+    label: str
+    losses: Callable[[Answers], Array]
+    share: bool = False
+    counted: bool = False
+
+    def value(self, loss: float) -> float:
+        return float(1 - loss if self.share else loss)
+
+    def show(self, value: float) -> str:
+        return f"{value:.2%}" if self.share else f"{float(f'{value:.4g}'):,.10g}"
+
+    def show_gain(self, gain: float) -> str:
+        return f"{100 * gain:+.2f}" if self.share else f"{float(f'{gain:.3g}'):+,.10g}"
+
+    @property
+    def gain_unit(self) -> str:
+        return " points" if self.share else ""
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("accuracy", "accuracy", _errors, share=True, counted=True),
+        Metric(
+            "balanced_accuracy", "balanced accuracy", _balanced_errors, share=True, counted=True
+        ),
+        Metric("macro_f1", "macro F1", _f1_losses, share=True, counted=True),
+        Metric("roc_auc", "ROC AUC", _auc_losses, share=True),
+        Metric("log_loss", "log-loss", _log_losses),
+        Metric("cost", "mean cost", _costs, counted=True),
+        Metric("rmse", "RMSE", _rmse_losses),
+        Metric("mae", "MAE", lambda answers: np.abs(answers.decisions - answers.y)),
+    )
+}
+
+
+def default_metric(training_y: Array, classify: bool, has_costs: bool) -> str:
+    if not classify or has_costs:
+        return "cost" if classify else "rmse"
+    counts = np.bincount(training_y)
+    unequal = (counts[counts >= _LEAST_COUNTED_CLASS] < _UNEQUAL * counts.max()).any()
+    return "balanced_accuracy" if unequal else "accuracy"
+
+
+def all_scores(
+    answers: Answers, classify: bool, probabilities: bool = True
+) -> dict[str, float | None]:
+    names = ["accuracy", "balanced_accuracy", "macro_f1"] if classify else ["rmse", "mae"]
+    names += ["log_loss"] * (classify and probabilities) + ["cost"] * (answers.costs is not None)
+    scores: dict[str, float | None] = {
+        name: METRICS[name].value(METRICS[name].losses(answers).mean()) for name in names
+    }
+    if classify:
+        return scores | {"log_loss": scores.get("log_loss")}
+    variance = answers.y.var()
+    return scores | {
+        "r2": float(1 - np.mean((answers.decisions - answers.y) ** 2) / variance)
+        if variance
+        else None
+    }

@@ -1,0 +1,25 @@
+"""Errors that the user can mend, which are shown without a traceback."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+_PASSWORD = re.compile(r"(?<=://)([^/\s:@]*):[^/\s]*@")
+
+
+class InputError(ValueError):
+    """The message names the cause and the remedy."""
+
+
+def redact(text: str) -> str:
+    """Hide the password of any URL in the text."""
+    return _PASSWORD.sub(r"\1:***@", text)
+
+
+def did_you_mean(name: object, choices: Iterable[object]) -> str:
+    names = [str(choice) for choice in choices]
+    lowered = {choice.lower(): choice for choice in names}
+    if close := difflib.get_close_matches(str(name).lower(), lowered, 1):
+        return f"Did you mean {lowered[close[0]]!r}?"
+    shown = ", ".join(names[:25]) + (", ..." if len(names) > 25 else "")
+    return f"Choose from: {shown}." if names else "There is none to choose from."

@@ -1,0 +1,67 @@
+"""Array types and the few operations that must treat dense and sparse rows alike."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Array: TypeAlias = NDArray[Any]
+# A dense array or a CSR matrix. SciPy ships no types to say so.
+Matrix: TypeAlias = Any
+Estimator: TypeAlias = Any
+
+FLOATS = [np.float64, np.float32]
+
+
+def dense(X: Matrix) -> Array:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def blocks(n_rows: int, size: int) -> list[slice]:
+    """Cut rows into blocks that do not depend on the number of threads."""
+    size = max(size, 1)
+    return [slice(start, start + size) for start in range(0, n_rows, size)]
+
+
+def positions_by_value(values: Array) -> Iterator[tuple[int, Array]]:
+    """Yield each distinct non-negative integer with the flat positions that hold it."""
+    flat = values.ravel()
+    order = np.argsort(flat, kind="stable")
+    for positions in np.split(order, np.flatnonzero(np.diff(flat[order])) + 1):
+        if len(positions) and flat[positions[0]] >= 0:
+            yield int(flat[positions[0]]), positions
+
+
+def mean_by_label(X: Matrix, labels: Array, n_labels: int) -> Array:
+    """Average the rows of each label. A label without rows gets zeros."""
+    entries = np.ones(len(labels), X.dtype), (labels, np.arange(len(labels)))
+    sums = dense(sparse.csr_array(entries, shape=(n_labels, len(labels))) @ X)
+    return sums / np.maximum(np.bincount(labels, minlength=n_labels), 1)[:, None].astype(X.dtype)
+
+
+def scramble(values: Array) -> Array:
+    """Map integers to evenly spread 64-bit ones (SplitMix64's finaliser)."""
+    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def row_hashes(X: Matrix) -> Array:
+    """Give equal rows equal 64-bit numbers, and other rows unrelated ones."""
+    odd = scramble(np.arange(X.shape[1])) | np.uint64(1)
+    sums = np.empty(X.shape[0], np.uint64)
+    for block in blocks(X.shape[0], 2**18 // X.shape[1]):
+        values = dense(X[block]) + 0.0  # The sum turns -0.0 into 0.0.
+        bits = np.ascontiguousarray(values).view(f"u{values.itemsize}")
+        # Round numbers differ only in their high bits, which a product would push out.
+        sums[block] = (bits ^ (bits >> 32) if values.itemsize == 8 else bits) @ odd
+    return scramble(sums)
+
+
+def normalise_rows(weights: Array) -> Array:
+    """Scale each row to sum to one. A row of zeros becomes uniform."""
+    weights = weights + (weights.sum(axis=1, keepdims=True) == 0)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

@@ -1,0 +1,1 @@
+"""Models for one slice. Any scikit-learn estimator can serve as well."""

@@ -1,0 +1,90 @@
+"""Gradient boosting as a fair baseline: scikit-learn's, with its number of rounds tuned."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.utils import Tags
+
+from slicewise.foundation.arrays import Array, Estimator
+from slicewise.foundation.parameters import check_count, check_positive
+from slicewise.foundation.rows import Rows
+from slicewise.learners.base import Learner, NumericLearner, ProbabilisticLearner
+
+# Below this, the rows held out for stopping are worth a second fit.
+_MAX_ROWS_TO_REFIT = 10_000
+
+
+class _Boosting(Learner):
+    def __init__(
+        self, *, max_iter: int = 300, learning_rate: float = 0.15, random_state: Any = None
+    ):
+        self.max_iter = max_iter
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def _validate_params(self) -> None:
+        check_count(self.max_iter, "max_iter")
+        check_positive(self.learning_rate, "learning_rate")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        rows = self._read(X, y, sample_weight, groups)
+        small = len(rows) < _MAX_ROWS_TO_REFIT
+        held_out = rows.units % (5 if small else 10) == 0
+        if rows.classes is not None:
+            held_out &= np.isin(rows.y, rows.y[~held_out])
+        rounds = min(self.max_iter, 50)
+        if 10 <= held_out.sum() < len(rows) / 2:
+            train, test = rows.take(np.flatnonzero(~held_out)), rows.take(np.flatnonzero(held_out))
+            self.booster_ = self._booster(train, self.max_iter, early_stopping=True).fit(
+                train.X,
+                train.y,
+                train.weights,
+                X_val=test.X,
+                y_val=test.y,
+                sample_weight_val=test.weights,
+            )
+            if not small:
+                return self
+            rounds = max(int(self.booster_.validation_score_.argmax()), 1)
+        self.booster_ = self._booster(rows, rounds, early_stopping=False).fit(
+            rows.X, rows.y, rows.weights
+        )
+        return self
+
+    def _booster(self, rows: Rows, rounds: int, early_stopping: bool) -> Estimator:
+        kind = (
+            HistGradientBoostingRegressor
+            if rows.classes is None
+            else HistGradientBoostingClassifier
+        )
+        return kind(
+            max_iter=rounds,
+            learning_rate=self.learning_rate,
+            min_samples_leaf=int(np.clip(len(rows) // 30, 2, 20)),
+            l2_regularization=1.0,  # Without it, a rare class makes the fit diverge.
+            early_stopping=early_stopping,
+            tol=0 if rows.classes is None else 1e-4,
+            random_state=self.random_state,
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class BoostingClassifier(ProbabilisticLearner, _Boosting):
+    """Histogram gradient boosting that stops when held-out training rows no longer improve."""
+
+    def outputs(self, X: Array) -> Array:
+        proba, known = np.zeros((len(X), len(self.classes_))), self.booster_.classes_
+        proba[:, known] = self.booster_.predict_proba(X) if len(known) > 1 else 1
+        return proba
+
+
+class BoostingRegressor(NumericLearner, _Boosting):
+    """As `BoostingClassifier`, for a numeric target."""
+
+    def outputs(self, X: Array) -> Array:
+        return np.asarray(self.booster_.predict(X))[:, None]

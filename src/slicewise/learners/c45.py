@@ -1,0 +1,98 @@
+"""Quinlan's C4.5 for numeric features."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from slicewise.foundation.arrays import Array, normalise_rows
+from slicewise.foundation.parameters import check_choice, check_count, check_positive
+from slicewise.learners.base import ProbabilisticLearner
+
+
+class C45Classifier(ProbabilisticLearner):
+    """A decision tree grown and pruned as in C4.5 release 8.
+
+    A split's gain is charged for the number of thresholds tried. Pruning replaces a subtree by
+    a leaf, or by its larger branch, wherever a pessimistic estimate of the errors allows.
+
+    Parameters
+    ----------
+    criterion : "gain_ratio", among the splits of at least average gain, or "information_gain".
+    confidence : of the pessimistic estimate, up to 0.5. Lower prunes more; None does not prune.
+    min_samples_leaf : the least weight on either side of a split.
+
+    Attributes
+    ----------
+    feature_, threshold_, children_ : for each node; a leaf's feature is -1.
+    proba_ : class frequencies for each node.
+    n_leaves_
+    """
+
+    def __init__(
+        self,
+        criterion: str = "gain_ratio",
+        confidence: float | None = 0.25,
+        *,
+        min_samples_leaf: int = 2,
+    ):
+        self.criterion = criterion
+        self.confidence = confidence
+        self.min_samples_leaf = min_samples_leaf
+
+    def _validate_params(self) -> None:
+        check_choice(self.criterion, "criterion", ("gain_ratio", "information_gain"))
+        check_count(self.min_samples_leaf, "min_samples_leaf")
+        if self.confidence is not None:
+            check_positive(self.confidence, "confidence", 0.5)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        from slicewise.learners import c45_growing, c45_pruning  # Loads numba.
+
+        rows = self._read(X, y, sample_weight)
+        columns = np.array(rows.X.T, dtype=float, order="C")
+        # Only proportions count, or weights below one would forbid every split.
+        weights = np.ones(len(rows)) if rows.weights is None else np.array(rows.weights)
+        weights /= min(weights.mean(), 1)
+        data = columns, np.array(rows.y, np.int64), weights
+        order = np.argsort(columns, axis=1, kind="stable")
+        feature, threshold, children = c45_growing.grow(
+            *data,
+            order,
+            rows.n_outputs,
+            float(self.min_samples_leaf),
+            self.criterion == "gain_ratio",
+        )
+        confidence = float(self.confidence or 0)
+        counts = c45_pruning.prune(
+            *data,
+            feature,
+            threshold,
+            children,
+            rows.n_outputs,
+            confidence,
+            float(-ndtri(confidence)),
+        )
+        self._keep_reachable(feature, threshold, children, counts)
+        return self
+
+    def _keep_reachable(
+        self, feature: Array, threshold: Array, children: Array, counts: Array
+    ) -> None:
+        kept = [0]
+        for node in kept:  # The list grows as the tree is walked.
+            if feature[node] >= 0:
+                kept.extend(children[node].tolist())
+        number = np.zeros(len(feature), int)
+        number[kept] = np.arange(len(kept))
+        self.feature_, self.threshold_ = feature[kept], threshold[kept]
+        self.children_, self.proba_ = number[children[kept]], normalise_rows(counts[kept])
+        self.n_leaves_ = int((self.feature_ < 0).sum())
+
+    def outputs(self, X: Array) -> Array:
+        node, moving = np.zeros(len(X), int), np.arange(len(X))
+        while len(moving := moving[self.feature_[node[moving]] >= 0]):
+            at = node[moving]
+            above = X[moving, self.feature_[at]] > self.threshold_[at]
+            node[moving] = self.children_[at, above.astype(int)]
+        return self.proba_[node]

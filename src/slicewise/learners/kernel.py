@@ -1,0 +1,111 @@
+"""The fast kernel learners for slices."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from slicewise.foundation.arrays import Array, row_hashes
+from slicewise.foundation.parameters import check_choice, check_positive
+from slicewise.foundation.rows import Rows
+from slicewise.foundation.temperature import fit_sharpness, softmax_rows
+from slicewise.learners.base import Learner, NumericLearner, ProbabilisticLearner
+from slicewise.learners.kernel_ridge import KERNELS, fit_kernel_ridge
+
+MAX_ROWS = 20_000
+_CALIBRATION_ROWS = 300
+
+
+class _KernelLearner(Learner):
+    def __init__(self, kernel: str = "rbf", *, gamma: float = 1.0, alpha: float = 0.03):
+        self.kernel = kernel
+        self.gamma = gamma
+        self.alpha = alpha
+
+    def _validate_params(self) -> None:
+        check_choice(self.kernel, "kernel", KERNELS)
+        check_positive(self.gamma, "gamma")
+        check_positive(self.alpha, "alpha")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        rows = self._read(X, y, sample_weight)
+        self._fit_rows(rows, np.zeros(len(rows), bool))
+        return self
+
+    def fit_holding_out(
+        self, X: Any, y: Any, sample_weight: Array | None, groups: Array | None, wanted: Array
+    ) -> Array:
+        """Fit, and give the outputs for the `wanted` rows as if each, with its group, were left out."""
+        return self._fit_rows(self._read(X, y, sample_weight, groups), wanted)
+
+    def _fit_rows(self, rows: Rows, wanted: Array) -> Array:
+        raise NotImplementedError
+
+    def _solve(self, rows: Rows, wanted: Array, at_least: int) -> tuple[Array, Array]:
+        """Fit. Gives the positions of the held-out rows, the `wanted` among them, and their scores."""
+        # Copies of a row become one heavier row, so leaving it out leaves out all of them.
+        units = rows.units
+        keys = units if rows.groups is None else units ^ row_hashes(rows.X)
+        _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
+        if len(first) > MAX_ROWS:
+            raise ValueError(
+                f"A kernel model takes at most {MAX_ROWS:,} distinct rows, not {len(first):,}. "
+                "Use it in a clustered model with max_slice_size, or use AutoSlice."
+            )
+        order = np.lexsort((units[first], wanted[first]))
+        first, merged = first[order], np.argsort(order)[merged]
+        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        merging = sparse.csr_array((weights, (merged, np.arange(len(rows)))))
+        totals = np.bincount(merged, weights)
+        n_last = min(max(int(wanted[first].sum()), at_least), len(first))
+        last_units = np.unique(units[first[len(first) - n_last :]], return_inverse=True)[1]
+        self.function_, scores = fit_kernel_ridge(
+            rows.X[first],
+            merging @ rows.targets / totals[:, None],
+            totals,
+            last_units,
+            self.kernel,
+            self.gamma,
+            self.alpha,
+        )
+        place = merged - (len(first) - n_last)
+        return np.flatnonzero(place >= 0), scores[place[place >= 0]]
+
+
+class KernelClassifier(ProbabilisticLearner, _KernelLearner):
+    """Kernel ridge on the class indicators, calibrated on its own leave-one-out predictions.
+
+    Fitting is one Cholesky factorisation, which costs the cube of the rows: it is meant for
+    slices of a few thousand. It computes in the precision of its input.
+
+    Parameters
+    ----------
+    kernel : "rbf", "matern" (once differentiable) or "laplace" (the roughest).
+    gamma : the narrowness, relative to the mean squared distance between the training rows.
+    alpha : the ridge penalty.
+    """
+
+    def _fit_rows(self, rows: Rows, wanted: Array) -> Array:
+        held_out, scores = self._solve(rows, wanted, _CALIBRATION_ROWS)
+        weights = None if rows.weights is None else rows.weights[held_out]
+        self.sharpness_ = fit_sharpness(scores, rows.y[held_out], weights)[0]
+        return softmax_rows(self.sharpness_ * scores[wanted[held_out]])
+
+    def outputs(self, X: Array) -> Array:
+        return softmax_rows(self.sharpness_ * self.function_(X))
+
+
+class KernelRegressor(NumericLearner, _KernelLearner):
+    """Kernel ridge regression, with the parameters of `KernelClassifier`.
+
+    Predictions stay within the training targets' range, widened by a tenth on each side.
+    """
+
+    def _fit_rows(self, rows: Rows, wanted: Array) -> Array:
+        margin = 0.1 * np.ptp(rows.y)
+        self.range_ = np.array([rows.y.min() - margin, rows.y.max() + margin])
+        held_out, scores = self._solve(rows, wanted, 0)
+        return np.asarray(np.clip(scores[wanted[held_out]], *self.range_))
+
+    def outputs(self, X: Array) -> Array:
+        return np.asarray(np.clip(self.function_(X), *self.range_))

@@ -1,0 +1,84 @@
+"""Logistic regression that picks its solver, and on request its penalty."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import log_softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import Tags
+
+from slicewise.foundation.arrays import Array, Matrix
+from slicewise.foundation.newton import fit_logistic
+from slicewise.foundation.parameters import check_positive
+from slicewise.foundation.rows import Rows
+from slicewise.foundation.temperature import softmax_rows
+from slicewise.learners.base import ProbabilisticLearner
+
+# Newton's method costs the square of the coefficients for each row.
+_MAX_NEWTON_COEFFICIENTS = 700
+_C_CANDIDATES = (0.03, 1.0, 30.0)
+_MAX_TUNING_ROWS = 6000
+
+
+class LogisticClassifier(ProbabilisticLearner):
+    """scikit-learn's L2 logistic regression (softmax, for more than two classes), solved sooner.
+
+    Parameters
+    ----------
+    C : the inverse strength of the penalty. None tries 0.03, 1 and 30, and keeps the one with
+        the lowest log-loss on a held-out third of the training rows.
+    """
+
+    def __init__(self, C: float | None = 1.0):
+        self.C = C
+
+    def _validate_params(self) -> None:
+        if self.C is not None:
+            check_positive(self.C, "C")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        rows = self._read(X, y, sample_weight)
+        self.C_ = self.C or _best_penalty(rows)
+        self.coef_, self.intercept_ = _solve(rows, self.C_)
+        return self
+
+    def outputs(self, X: Matrix) -> Array:
+        return softmax_rows(X @ self.coef_.T + self.intercept_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _solve(rows: Rows, C: float) -> tuple[Array, Array]:
+    """One row of coefficients and one intercept for each class, present or not."""
+    present, n_features = np.unique(rows.y), rows.X.shape[1]
+    coef, intercept = np.zeros((rows.n_outputs, n_features)), np.full(rows.n_outputs, -700.0)
+    intercept[present] = 0
+    solved = present[1:] if len(present) <= 2 else present
+    narrow = len(solved) * n_features <= _MAX_NEWTON_COEFFICIENTS
+    if len(present) == 2 and narrow and not sparse.issparse(rows.X):
+        solution, _ = fit_logistic(rows.X, rows.y == present[1], rows.weights, C)
+        coef[solved], intercept[solved] = solution[:-1], solution[-1]
+    elif len(present) > 1:
+        model = LogisticRegression(C=C, solver="newton-cholesky" if narrow else "newton-cg")
+        model.fit(rows.X.astype(float, copy=False), rows.y, sample_weight=rows.weights)
+        coef[solved], intercept[solved] = model.coef_, model.intercept_
+    return coef, intercept
+
+
+def _best_penalty(rows: Rows) -> float:
+    sample = rows.take(rows.labelled_sample(_MAX_TUNING_ROWS, seed=0))
+    held_out = sample.units % 3 == 0
+    if held_out.all() or not held_out.any():
+        return 1.0
+    train, test = sample.take(np.flatnonzero(~held_out)), sample.take(np.flatnonzero(held_out))
+
+    def loss(C: float) -> float:
+        coef, intercept = _solve(train, C)
+        log_proba = log_softmax(test.X @ coef.T + intercept, axis=1)
+        return -float(np.average(log_proba[np.arange(len(test)), test.y], weights=test.weights))
+
+    return min(_C_CANDIDATES, key=loss)

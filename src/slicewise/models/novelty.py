@@ -1,0 +1,40 @@
+"""Flagging rows that are far from all training data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils.extmath import row_norms
+
+from slicewise.foundation.arrays import Array
+from slicewise.foundation.centres import quick_centres
+from slicewise.foundation.distances import nearest_centre
+from slicewise.foundation.threads import one_native_thread
+from slicewise.representations.scaling import column_scales
+
+_CENTRES = 16
+_USUAL_SHARE = 0.99
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """A row is far if its nearest centre is farther than for 99% of the training rows."""
+
+    scale: Array
+    centres: Array
+    limit: float = np.inf
+
+    @classmethod
+    def fit(cls, X: Array, seed: int) -> "Novelty":
+        scale = column_scales(X)
+        with one_native_thread():
+            centres = quick_centres(X * scale, min(_CENTRES, len(X) // 40 + 1), seed)
+            return cls(
+                scale, centres, float(np.quantile(cls(scale, centres).distances(X), _USUAL_SHARE))
+            )
+
+    def distances(self, X: Array) -> Array:
+        scaled = X * self.scale
+        return np.asarray(row_norms(scaled - self.centres[nearest_centre(scaled, self.centres)]))
+
+    def is_far(self, X: Array) -> Array:
+        return self.distances(X) > self.limit * (1 + 1e-9)

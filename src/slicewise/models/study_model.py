@@ -1,0 +1,157 @@
+"""A representation followed by an estimator, taking rows as the user has them."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.utils import check_array
+
+from slicewise.combinations.decisions import decide
+from slicewise.decompositions.class_trees import TreeRouter
+from slicewise.estimators.clustered import RoutedEstimator
+from slicewise.files.errors import InputError
+from slicewise.foundation.arrays import Array, Estimator, Matrix
+from slicewise.models.novelty import Novelty
+from slicewise.tables.columns import Column
+from slicewise.tables.schema import RowReader
+
+
+def apply_steps(steps: list[Estimator], X: Array) -> Matrix:
+    for step in steps:
+        X = step.transform(X)
+    return X
+
+
+def routing_model(estimator: Estimator) -> tuple[list[Estimator], RoutedEstimator] | None:
+    """The model that sends rows to slices, if any, and the steps before it. Looks inside the search."""
+    if isinstance(estimator, RoutedEstimator):
+        return [], estimator
+    chosen = (
+        getattr(estimator.estimators_[0], "best_estimator_", None)
+        if len(estimator.models_) == 1
+        else None
+    )
+    if isinstance(chosen, Pipeline) and isinstance(chosen[-1], RoutedEstimator):
+        return [step for _, step in chosen.steps[:-1]], chosen[-1]
+    return None
+
+
+def nearest_slices(estimator: Estimator, routed_on: Matrix) -> Array | None:
+    found = routing_model(estimator)
+    return None if found is None else found[1].nearest_slice(apply_steps(found[0], routed_on))
+
+
+@dataclass
+class StudyModel:
+    """What `slicewise.load` gives. A table's model takes a data frame; others take a matrix."""
+
+    name: str
+    target: str
+    columns: list[Column] | None
+    n_features_in_: int
+    representation: list[Estimator]
+    view: list[Estimator] | None
+    estimator: Estimator
+    costs: Array | None
+    novelty: Novelty
+
+    @property
+    def classes_(self) -> Any:
+        """None for regression."""
+        return getattr(self.estimator, "classes_", None)
+
+    def predict(self, rows: Any) -> Array:
+        return self.decisions(self.outputs(self._read_and_warn(rows)))
+
+    def predict_proba(self, rows: Any) -> Array:
+        """One column for each of `classes_`."""
+        if not hasattr(self.estimator, "predict_proba"):
+            raise AttributeError(
+                f"{self.name} has no probabilities. A classifier gets them with `calibrate: true`."
+            )
+        return self.outputs(self._read_and_warn(rows))
+
+    def explain(self, rows: Any) -> pd.DataFrame:
+        """The prediction, the probabilities, what decided, and whether the row is far from training."""
+        table = self.explain_values(self._read_and_warn(rows))
+        return table.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else table
+
+    def explain_values(self, values: Array) -> pd.DataFrame:
+        outputs = self.outputs(values)
+        table: dict[str, Any] = {"prediction": self.decisions(outputs)}
+        known = hasattr(self.estimator, "predict_proba")
+        for position, label in enumerate([] if self.classes_ is None else self.classes_):
+            table[f"probability_{label}"] = outputs[:, position] if known else np.nan
+        table["decided_by"] = self.deciders(values, table["prediction"])
+        table["far_from_training"] = self.novelty.is_far(self.representation[0].transform(values))
+        return pd.DataFrame(table)
+
+    def read(self, rows: Any, reader: RowReader) -> Array:
+        """The rows' parsed values, which `outputs` takes."""
+        if self.columns is None:
+            values = np.asarray(check_array(rows))
+        elif isinstance(rows, pd.DataFrame | dict) or isinstance(rows[0], dict):
+            values = reader.read(pd.DataFrame(rows))
+        else:
+            values = reader.read(pd.DataFrame(rows, columns=[each.name for each in self.columns]))
+        if values.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"The model takes {self.n_features_in_} columns, not {values.shape[1]}."
+            )
+        return values
+
+    def _read_and_warn(self, rows: Any) -> Array:
+        if not len(rows):
+            raise InputError("There are no rows to predict.")
+        reader = RowReader(self.columns or [])
+        values = self.read(rows, reader)
+        if surprises := reader.warnings():
+            warnings.warn("; ".join(surprises), stacklevel=3)
+        return values
+
+    def outputs(self, values: Array) -> Array:
+        routed_on = None if self.view is None else apply_steps(self.view, values)
+        return np.asarray(
+            self.estimator.outputs(apply_steps(self.representation, values), routed_on)
+        )
+
+    def decisions(self, outputs: Array) -> Array:
+        if self.classes_ is None:
+            return outputs[:, 0]
+        return np.asarray(self.classes_[decide(outputs, self.costs)])
+
+    def slices(self, values: Array) -> Array | None:
+        """Each row's nearest slice, for a model that routes rows."""
+        if routing_model(self.estimator) is None:
+            return None
+        return nearest_slices(self.estimator, apply_steps(self.view or self.representation, values))
+
+    def slice_names(self) -> list[str]:
+        found = routing_model(self.estimator)
+        if found is None:
+            return []
+        router = found[1].router_
+        if not hasattr(router, "values"):
+            return [f"cluster-{number}" for number in range(len(found[1].models_))]
+        column = (self.columns or [])[(self.view or [])[0].column]
+        return [*(f"{column.name} = {column.show(value)}" for value in router.values), "flat"]
+
+    def deciders(self, values: Array, predictions: Array) -> Array:
+        """For each row, its slice, or the nodes on the class tree's path to its prediction."""
+        if (slices := self.slices(values)) is not None:
+            return np.array(self.slice_names())[slices]
+        router = self.estimator.router_
+        if not isinstance(router, TreeRouter):
+            return np.full(len(values), self.name)
+        paths = [
+            " > ".join(
+                f"node-{n}"
+                for n in router.splits_of_tree[0]
+                if any(code in side for side in router.splits[n])
+            )
+            for code in range(len(self.classes_))
+        ]
+        return np.array(paths)[np.searchsorted(self.classes_, predictions)]

@@ -1,0 +1,1 @@
+"""From a config's names and plain values to the objects that they stand for."""

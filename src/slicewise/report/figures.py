@@ -1,0 +1,201 @@
+"""Figures of one data set, each returned as an image address with the picture inside it."""
+
+import base64
+import io
+import warnings
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from slicewise.decompositions.mapping import leaves
+
+SLICED, FLAT, FAINT = "#0b6bcb", "#6b7280", "#d1d5db"
+MAX_LEGEND = 12
+_MAX_TREE_CLASSES = 250
+STYLE = {
+    "svg.fonttype": "none",  # The browser's fonts know more scripts.
+    "svg.hashsalt": "slicewise",
+    "text.parse_math": False,  # A user's $ is a dollar.
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+def canvas(width: float = 5.2, height: float = 3.6) -> Any:
+    return Figure((width, height), dpi=130).add_subplot()
+
+
+def image(axes: Any) -> str:
+    file = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        axes.figure.savefig(
+            file,
+            format="svg",
+            bbox_inches="tight",
+            metadata=dict.fromkeys(("Date", "Creator", "Type")),
+        )
+    return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def short(label: Any, length: int = 28) -> str:
+    text = "".join(each if each.isprintable() else " " for each in str(label))
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def colour(number: int, count: int) -> Any:
+    if count <= 20:
+        return matplotlib.colormaps["tab10" if count <= 10 else "tab20"](number)
+    return matplotlib.colormaps["turbo"](number * 0.618 % 1)
+
+
+def legend(axes: Any, handles: Any, labels: list[str]) -> None:
+    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def score_against_cost(rows: list[dict[str, Any]], sliced: set[str], metric: Any) -> str:
+    axes = canvas()
+    shown = [row for row in rows if row["learner"] != "constant"] or rows
+    handles = []
+    for number, row in enumerate(shown):
+        point = max(row["fit_seconds"], 1e-3), row[metric.name]
+        axes.vlines(point[0], row["low"], row["high"], color=FAINT, zorder=1)
+        marker = "o" if row["model"] in sliced else "s"
+        handles.append(
+            axes.scatter(*point, color=colour(number, len(shown)), marker=marker, zorder=2)
+        )
+    axes.set(xscale="log", xlabel="seconds to fit", ylabel=metric.label)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter("")
+    low, high = axes.get_xlim()
+    axes.set_xlim(10 ** np.floor(np.log10(low)), 10 ** np.ceil(np.log10(high)))
+    legend(axes, handles, [short(row["model"]) for row in shown])
+    return image(axes)
+
+
+def point_map(positions: list[list[float]], values: list[Any], names: list[Any] | None) -> str:
+    """Coloured by class or slice, with `names`; without, by a number."""
+    axes, points = canvas(4.6, 3.8), np.array(positions)
+    numbers = np.array(values, dtype=float)
+    known = ~np.isnan(numbers)
+    dots = {"s": 7 if len(points) > 500 else 16, "linewidths": 0, "rasterized": True}
+    axes.scatter(*points[~known].T, color=FAINT, **dots)
+    if names is None:
+        axes.figure.colorbar(axes.scatter(*points[known].T, c=numbers[known], **dots))
+    else:
+        colours = [colour(int(number), len(names)) for number in numbers[known]]
+        axes.scatter(*points[known].T, c=colours, alpha=0.8, **dots)
+        present = np.unique(numbers[known]).astype(int)
+        if len(present) <= MAX_LEGEND:
+            handles = [axes.scatter([], [], color=colour(number, len(names))) for number in present]
+            legend(axes, handles, [short(names[number]) for number in present])
+        elif len(present) <= 30:
+            for number in present:
+                axes.text(
+                    *np.median(points[numbers == number], axis=0),
+                    short(names[number], 10),
+                    ha="center",
+                    weight="bold",
+                )
+    axes.set(xticks=[], yticks=[])
+    return image(axes)
+
+
+def class_tree(tree: Any, slices: list[dict[str, Any]]) -> str | None:
+    order = leaves(tree)
+    if len(order) > _MAX_TREE_CLASSES or len(order) < 2:
+        return None
+    accuracy = {frozenset(map(frozenset, piece["sides"])): piece["accuracy"] for piece in slices}
+    axes = canvas(7, 0.5 + 0.25 * len(order))
+
+    def draw(node: Any) -> tuple[float, float]:
+        if not isinstance(node, list):
+            axes.text(0.08, -order.index(node), short(node, 40), va="center", weight="bold")
+            return 0, -order.index(node)
+        (left_x, left_y), (right_x, right_y) = draw(node[0]), draw(node[1])
+        x, y = min(left_x, right_x) - 1, (left_y + right_y) / 2
+        axes.plot(
+            [left_x, x, x, right_x], [left_y, left_y, right_y, right_y], color=FLAT, linewidth=1
+        )
+        if (score := accuracy.get(frozenset(frozenset(leaves(side)) for side in node))) is not None:
+            box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": FAINT}
+            axes.text(
+                x, y, f"{score:.1%}", ha="center", va="center", color=SLICED, size=7.5, bbox=box
+            )
+        return x, y
+
+    draw(tree)
+    axes.set_axis_off()
+    return image(axes)
+
+
+def calibration(bands: dict[str, list[list[float]]]) -> str:
+    axes = canvas(4.2, 3.6)
+    axes.plot([0, 1], [0, 1], color=FAINT)
+    handles = []
+    for number, own in enumerate(bands.values()):
+        confidence, right, rows = np.array(own).T
+        axes.plot(confidence, right, color=colour(number, 10), linewidth=1)
+        handles.append(
+            axes.scatter(confidence, right, s=8 + 90 * rows / rows.sum(), color=colour(number, 10))
+        )
+    axes.set(xlabel="stated confidence", ylabel="share that is right")
+    axes.legend(handles, [short(name) for name in bands], loc="upper left")
+    return image(axes)
+
+
+def residuals(predicted: list[float], errors: list[float]) -> str:
+    axes = canvas(4.6, 3.4)
+    axes.axhline(0, color=FAINT)
+    axes.scatter(predicted, errors, s=6, linewidths=0, alpha=0.6, color=SLICED, rasterized=True)
+    axes.set(xlabel="prediction", ylabel="truth minus prediction")
+    return image(axes)
+
+
+def lines(
+    series: dict[Any, tuple[Any, Any]], x_label: str, y_label: str, doubling: bool = False
+) -> str:
+    axes = canvas(4.8, 3.4)
+    handles = [
+        axes.plot(x, y, marker="o", markersize=3, color=colour(number, len(series)))[0]
+        for number, (x, y) in enumerate(series.values())
+    ]
+    if doubling:
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(xlabel=x_label, ylabel=y_label)
+    if len(series) <= MAX_LEGEND:
+        legend(axes, handles, [short(name) for name in series])
+    return image(axes)
+
+
+def gain_against_distinctness(pairs: list[dict[str, Any]]) -> str:
+    axes = canvas(6, 3.8)
+    axes.axhline(0, color=FAINT)
+    learners = sorted({pair["learner"] for pair in pairs})
+    for pair in pairs:
+        own = colour(learners.index(pair["learner"]), len(learners))
+        axes.vlines(
+            pair["silhouette"],
+            100 * pair["gain_low"],
+            100 * pair["gain_high"],
+            color=own,
+            alpha=0.35,
+        )
+        axes.scatter(
+            pair["silhouette"],
+            100 * pair["gain"],
+            color=own,
+            s=22,
+            marker="^" if pair["generated"] else "o",
+        )
+    axes.set(xlabel="silhouette of the clusters", ylabel="gain over the flat model, points")
+    handles = [
+        axes.scatter([], [], color=colour(number, len(learners))) for number in range(len(learners))
+    ]
+    legend(axes, handles, [short(name) for name in learners])
+    return image(axes)

@@ -1,0 +1,64 @@
+"""Principal axes, computed so that the result does not depend on the number of threads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import PCA
+
+from slicewise.foundation.arrays import Array, Matrix, blocks, dense
+from slicewise.foundation.seeds import sample_of
+from slicewise.foundation.threads import one_native_thread, parallel_map
+
+_BLOCK_ROWS = 1024
+_MAX_ROWS = 20_000
+_MAX_FEATURES_FOR_COVARIANCE = 1200
+
+
+@dataclass(frozen=True)
+class Axes:
+    """The mean, the leading directions as columns, and the variance along each."""
+
+    mean: Array
+    directions: Array
+    variances: Array
+
+    def project(self, X: Matrix) -> Array:
+        if sparse.issparse(X):
+            return np.asarray(X @ self.directions - self.mean @ self.directions)
+        return np.asarray((X - self.mean) @ self.directions)
+
+
+def principal_axes(X: Matrix, n_axes: int, seed: int, n_jobs: int | None = None) -> Axes:
+    """At most `n_axes` axes of a bounded sample of the rows."""
+    rows = sample_of(np.arange(X.shape[0]), _MAX_ROWS, seed)
+    if X.shape[1] > _MAX_FEATURES_FOR_COVARIANCE and len(rows) > 2:
+        solver = "arpack" if sparse.issparse(X) else "randomized"
+        n_axes = min(n_axes, len(rows) - 1, X.shape[1] - 1)
+        with one_native_thread():
+            pca = PCA(n_axes, svd_solver=solver, iterated_power=2, random_state=seed).fit(X[rows])
+        return Axes(pca.mean_, pca.components_.T, pca.explained_variance_)
+
+    # Products are summed around a rough mean, since single precision cannot cancel a large one.
+    rough = dense(X[rows[:: len(rows) // _BLOCK_ROWS + 1]]).mean(axis=0)
+
+    def moments(block: slice) -> tuple[Array, Array]:
+        centred = dense(X[rows[block]]) - rough
+        return centred.sum(axis=0), centred.T @ centred
+
+    sums, products = zip(
+        *parallel_map(moments, blocks(len(rows), 2 * _BLOCK_ROWS), n_jobs), strict=True
+    )
+    shift = sum(sums, np.zeros(X.shape[1])) / len(rows)
+    covariance = sum(products, np.zeros((X.shape[1],) * 2)) / len(rows) - np.outer(shift, shift)
+    with one_native_thread():
+        variances, directions = np.linalg.eigh(covariance)
+    leading = np.ascontiguousarray(directions[:, ::-1][:, :n_axes], dtype=X.dtype)
+    return Axes((rough + shift).astype(X.dtype), leading, np.maximum(variances[::-1][:n_axes], 0))
+
+
+def in_blocks(function: Callable[[Matrix], Array], X: Matrix, n_jobs: int | None) -> Array:
+    """Apply a row-wise function to blocks that fit the cache, in parallel."""
+    parts = parallel_map(lambda block: function(X[block]), blocks(X.shape[0], _BLOCK_ROWS), n_jobs)
+    return np.concatenate(parts)

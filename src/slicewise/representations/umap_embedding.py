@@ -1,0 +1,152 @@
+"""UMAP as a transformer that places every row by itself."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags, check_scalar
+
+from slicewise.foundation.arrays import Array, Matrix, normalise_rows, row_hashes
+from slicewise.foundation.distances import nearest_rows
+from slicewise.foundation.parameters import check_count, checked_input
+from slicewise.foundation.seeds import as_seed
+from slicewise.foundation.threads import one_native_thread, thread_count
+from slicewise.representations.axes import in_blocks, principal_axes
+
+_MAX_ROWS_FOR_EXACT_GRAPH = 15_000
+_LEAST_ROWS_FOR_LAYOUT = 4
+
+
+class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Lay out the training rows with umap-learn, and place any row among its nearest of them.
+
+    Rows are first reduced to their leading principal axes. A row's position is a mean of its
+    neighbours' positions, with weights that grow without bound as it nears one of them. So a
+    training row gets its own position, and no row depends on the others in its batch.
+    The fitted state is plain arrays: `transform` needs neither umap-learn nor numba.
+
+    Parameters
+    ----------
+    n_components : the dimensions of the embedding.
+    n_neighbors : the size of a neighbourhood, in the layout and in placing.
+    min_dist : how tightly the layout may pack rows, from 0 to 1.
+    n_epochs : of the layout. Default: 50 above 10,000 rows, otherwise 200.
+    n_axes : the principal axes in which distances are measured.
+    n_jobs : threads. Default: as many as BLAS may use. The result does not depend on it.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_neighbors: int = 15,
+        min_dist: float = 0.1,
+        n_epochs: int | None = None,
+        n_axes: int = 64,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ):
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.min_dist = min_dist
+        self.n_epochs = n_epochs
+        self.n_axes = n_axes
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _validate_params(self) -> None:
+        check_count(self.n_components, "n_components")
+        check_count(self.n_neighbors, "n_neighbors", 2)
+        check_count(self.n_epochs, "n_epochs", optional=True)
+        check_count(self.n_axes, "n_axes")
+        check_scalar(self.min_dist, "min_dist", (int, float), min_val=0, max_val=1)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        self._validate_params()
+        X = checked_input(self, X, reset=True)
+        seed = as_seed(self.random_state)
+        self.axes_ = principal_axes(X, self.n_axes, seed, self.n_jobs)
+        reduced = self._reduce(X)
+        # Copies of a row share one point, or they would be each other's whole neighbourhood.
+        _, first, point_of = np.unique(row_hashes(X), return_index=True, return_inverse=True)
+        self.points_ = reduced[first]
+        self.embedding_ = self._layout(seed)
+        self._n_features_out = self.n_components
+        return self.embedding_[point_of].astype(X.dtype)
+
+    def transform(self, X: Any) -> Array:
+        X = checked_input(self, X)
+        found, distances = nearest_rows(
+            self._reduce(X), self.points_, self.n_neighbors + 1, self.n_jobs
+        )
+        # Shepard's weights reach zero at the last neighbour, so rounding cannot cause a jump.
+        closeness = distances[:, -1:].astype(float) / np.maximum(distances, 1e-30) - 1
+        weights = normalise_rows(np.maximum(closeness, 0) ** 2)
+
+        def place(rows: Array) -> Array:
+            return np.asarray(np.einsum("rk,rkd->rd", weights[rows], self.embedding_[found[rows]]))
+
+        return in_blocks(place, np.arange(len(found)), self.n_jobs).astype(X.dtype)
+
+    @staticmethod
+    def warm_up(n_rows: int) -> None:
+        """Load, or compile, the code that a fit on about this many rows needs."""
+        rows = np.random.default_rng(0).normal(size=(min(n_rows, 12_000), 4))
+        UMAPEmbedding(n_epochs=12, random_state=0).fit(rows)
+
+    def _reduce(self, X: Matrix) -> Array:
+        return in_blocks(self.axes_.project, X, self.n_jobs)
+
+    def _layout(self, seed: int) -> Array:
+        # In a fixed range, single precision suffices whatever the data's units.
+        points = (self.points_ / (np.abs(self.points_).max() or 1)).astype(np.float32)
+        start = np.random.default_rng(seed).normal(0, 1e-4, (len(points), self.n_components))
+        start[:, : points.shape[1]] += 20 * points[:, : self.n_components]
+        if len(points) < _LEAST_ROWS_FOR_LAYOUT:
+            return start.astype(np.float32)
+
+        import numba
+        from umap import UMAP
+
+        n_neighbors = min(self.n_neighbors, len(points) - 1)
+        layout = UMAP(
+            n_neighbors=n_neighbors,
+            n_components=self.n_components,
+            min_dist=self.min_dist,
+            n_epochs=self.n_epochs or (50 if len(points) > 10_000 else 200),
+            init=start.astype(np.float32),
+            precomputed_knn=_neighbour_graph(points, n_neighbors, seed, self.n_jobs),
+            force_approximation_algorithm=True,  # Or small data would ignore the graph.
+            compatibility_layout=False,
+            n_jobs=min(thread_count(self.n_jobs), numba.config.NUMBA_NUM_THREADS),
+            random_state=seed,
+        )
+        with one_native_thread(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "precomputed_knn")  # Its `transform` is not used.
+            embedding = layout.fit(points).embedding_
+        return np.where(np.isfinite(embedding), embedding, start).astype(np.float32)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _neighbour_graph(points: Array, k: int, seed: int, n_jobs: int | None) -> tuple[Array, Array]:
+    """Each point's `k` nearest points, itself first."""
+    if len(points) <= _MAX_ROWS_FOR_EXACT_GRAPH:
+        found, distances = nearest_rows(points, points, k, n_jobs)
+        return found.astype(np.int32), distances
+    from rinnd import RINND
+
+    # Its graph changes with the number of threads, so it gets one.
+    index = RINND(points, n_neighbors=k, delta=0.01, random_state=seed, graph_only=True, n_jobs=1)
+    found, distances = index.neighbor_graph
+    own = np.arange(len(points), dtype=found.dtype)
+    return np.column_stack([own, found[:, :-1]]), np.pad(distances[:, :-1], [(0, 0), (1, 0)])

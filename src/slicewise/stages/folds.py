@@ -1,0 +1,42 @@
+"""Reading back what `prepare` and `embed` stored, one fold at a time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slicewise.data.dataset import Dataset
+from slicewise.data.folds import Fold
+from slicewise.files.store import fetch
+from slicewise.foundation.arrays import Matrix
+from slicewise.foundation.rows import Rows
+
+
+@dataclass(frozen=True)
+class Prepared:
+    dataset: Dataset
+    folds: list[Fold]
+
+    @classmethod
+    def read(cls, path: str, with_values: bool = False) -> "Prepared":
+        dataset = fetch(path, "targets")
+        return cls(
+            replace(dataset, X=fetch(path, "values")) if with_values else dataset,
+            fetch(path, "folds"),
+        )
+
+    def training_rows(self, fold: Fold, X: Matrix) -> Rows:
+        """As an estimator's `fit` would read them: with only the classes that this fold has."""
+        dataset, labelled = self.dataset, self.dataset.labelled[fold.train]
+        y, classes = dataset.y[fold.train], dataset.classes
+        if classes is not None:
+            present = np.unique(y[labelled])
+            y, classes = np.where(labelled, np.searchsorted(present, y), 0), classes[present]
+        groups = (
+            None
+            if dataset.groups is None
+            else np.unique(dataset.groups[fold.train], return_inverse=True)[1]
+        )
+        return Rows(X, y, classes, labelled, None, groups)
+
+    def embedded(self, fold: Fold, embedding: str) -> Rows:
+        return self.training_rows(fold, fetch(embedding, f"{fold.name}/train"))

@@ -1,0 +1,60 @@
+"""Read a data set and split it into folds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from slicewise.data import builtin
+from slicewise.data.dataset import Dataset
+from slicewise.data.folds import final_fold, make_folds, split_kind
+from slicewise.data.screening import giveaways
+from slicewise.data.specs import DataSpec
+from slicewise.data.user_table import load_table
+from slicewise.files.store import new_store
+from slicewise.stages.job import Job
+
+
+def _load(spec: DataSpec, files: list[str], seed: int) -> Dataset:
+    if spec.source == "table":
+        return load_table(spec, files[0], files[1] if spec.test else None)
+    if spec.source == "digits":
+        return builtin.digits()
+    if spec.source == "s-thing":
+        return builtin.s_thing(seed)
+    if spec.source == "blobs":
+        return builtin.blobs(spec.separation, seed)
+    return builtin.images(spec.source, files)
+
+
+def run(job: Job) -> None:
+    spec, seed = DataSpec.model_validate(job.settings["data"]), job.settings["seed"]
+    dataset = _load(spec, job.inputs["files"], seed)
+    folds = make_folds(dataset, spec.split, seed)
+    for name in giveaways(dataset, folds[0].train[dataset.labelled[folds[0].train]]):
+        dataset.notes.append(
+            f"Column {name!r} alone predicts the target almost perfectly. If it is not known when "
+            "you predict, leave it out with --drop."
+        )
+    about = {
+        "source": spec.source,
+        "rows": len(dataset.y),
+        "unlabelled": int((~dataset.labelled).sum()),
+        "columns": dataset.X.shape[1],
+        "target": dataset.target,
+        "classes": None if dataset.classes is None else dataset.classes.tolist(),
+        "digest": dataset.digest(),
+        "split": split_kind(dataset, spec.split),
+        "test_folds": sum(fold.role == "test" for fold in folds),
+        "selection_folds": sum(fold.role == "selection" and fold.outer == 0 for fold in folds),
+        "test_rows": len(
+            np.unique(np.concatenate([fold.test for fold in folds if fold.role == "test"]))
+        ),
+        "final_rows": len(final_fold(folds).train),
+        "notes": dataset.notes,
+    }
+    with new_store(job.outputs["prepared"]) as put:
+        put("about", about)
+        put("folds", folds)
+        # Apart, as most stages need only the targets.
+        put("values", dataset.X)
+        put("targets", replace(dataset, X=np.zeros((len(dataset.y), 0))))

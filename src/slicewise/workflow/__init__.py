@@ -1,0 +1,1 @@
+"""A study as a static graph of jobs, for the Snakefile."""

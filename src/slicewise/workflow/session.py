@@ -1,0 +1,132 @@
+"""What the Snakefile asks of a study, before, during and after the jobs."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any, NoReturn
+
+from joblib import cpu_count
+
+from slicewise.config.loading import load_study
+from slicewise.files import ledger
+from slicewise.files.errors import InputError
+from slicewise.files.writing import read_json
+from slicewise.stages.job import PREFIX
+from slicewise.workflow.graph import Graph, Node, job_name
+from slicewise.workflow.layout import OUTPUTS
+
+# A stage's target has no wildcards, so the rules that do its work have other names.
+WORKERS = {
+    "download": ["download_file"],
+    "prepare": ["prepare_dataset"],
+    "embed": ["embed_representation"],
+    "decompose": ["decompose_folds"],
+    "train": ["train_shard"],
+    "evaluate": ["evaluate_model", "compare_models", "explore_clusters"],
+}
+
+
+def _stop(message: str) -> NoReturn:
+    sys.exit(PREFIX + message)
+
+
+class Session:
+    def __init__(self, workflow: Any, config: dict[str, Any]):
+        # -P keeps the scripts' names from hiding libraries' modules.
+        self.scripts = {
+            rule: [sys.executable, "-P", f"{workflow.basedir}/scripts/{rule}.py"]
+            for rule in OUTPUTS
+        }
+        self._lock: IO[str] | None = None
+        sys.path.append(str(Path.cwd()))  # A config may name a class in a module beside it.
+        try:
+            self.graph = Graph(load_study(config))
+        except InputError as error:
+            _stop(str(error))
+        if workflow.is_main_process:
+            _adapt(workflow)
+
+    def outputs(self, rule: str) -> dict[str, str]:
+        return {
+            key: path.replace("{study}", self.graph.study.name)
+            for key, path in OUTPUTS[rule].items()
+        }
+
+    def _lookup(self, rule: str, get: Callable[[Node], Any]) -> Callable[[Any], Any]:
+        def of_job(wildcards: Any) -> Any:
+            name = job_name(rule, dict(wildcards.items()))
+            if name not in self.graph.nodes:
+                raise InputError(
+                    f"{name} is not part of this study. Check the name and --configfile."
+                )
+            return get(self.graph.nodes[name])
+
+        return of_job
+
+    def inputs(self, rule: str) -> Callable[[Any], Any]:
+        return self._lookup(rule, lambda node: node.needs)
+
+    def fingerprint(self, rule: str) -> Callable[[Any], Any]:
+        return self._lookup(rule, lambda node: node.fingerprint)
+
+    def threads(self, rule: str) -> Callable[[Any], Any]:
+        return self._lookup(rule, lambda node: node.demand.threads)
+
+    def resources(self, rule: str) -> dict[str, Callable[[Any], Any]]:
+        return {
+            "mem_mb": self._lookup(rule, lambda node: node.demand.mem_mb),
+            "runtime": self._lookup(rule, lambda node: node.demand.minutes),
+        }
+
+    def start(self) -> None:
+        try:
+            self._lock = ledger.hold_run_lock()
+        except InputError as error:
+            _stop(str(error))
+
+    def finish(self) -> None:
+        """Say what was found, and exit with an error if a model failed."""
+        print(*conclusions(self.graph), sep="\n", file=sys.stderr)
+        if problems := failures(self.graph):
+            _stop(
+                f"\n{PREFIX}".join(
+                    [*problems, "The other models are done. The next run tries these again."]
+                )
+            )
+
+
+def _adapt(workflow: Any) -> None:
+    forced = workflow.dag_settings.forcerun if workflow.dag_settings else ()
+    if forced:
+        workflow.dag_settings.forcerun = {
+            rule for name in forced for rule in WORKERS.get(name, [name])
+        }
+    cores = workflow.resource_settings.cores
+    if (
+        cores and workflow.resource_settings.nodes is None
+    ):  # More than the machine has only slows it.
+        workflow.global_resources["_cores"] = min(cores, cpu_count())
+
+
+def _current(node: Node) -> dict[str, Any] | None:
+    found = ledger.entry(node.name)
+    return found if found and found["lineage"] == node.lineage else None
+
+
+def failures(graph: Graph) -> list[str]:
+    """Each cause once, at the first job that it stopped."""
+    first: dict[str, str] = {}
+    for node in graph.nodes.values():
+        if (found := _current(node)) and found["failure"]:
+            first.setdefault(found["failure"], node.name)
+    return [f"{name} failed: {cause}" for cause, name in first.items()]
+
+
+def conclusions(graph: Graph) -> list[str]:
+    if not _current(graph.nodes["report"]):
+        return []
+    lines = []
+    for name in graph.study.datasets:
+        verdict = read_json(graph.nodes[f"compare/{name}"].outputs["summary"])["verdict"]
+        lines += ["", f"{name}: {verdict['title']}.", verdict["text"]]
+    return [*lines, "", "Open results/report.html, or browse the runs with `mlflow ui`."]
