@@ -58,9 +58,10 @@ class Search:
         self._trials = trials
         self.best, self.errors = start, self._errors_of(start)
         wide = self.best["n_axes"] is not None
-        for _ in range(_PASSES):
+        for later in range(_PASSES):
             before = self.best
-            self._try({"standardise": not self.best["standardise"]})
+            if not (wide and later):  # For wide rows a trial is dear, and the answer clear.
+                self._try({"standardise": not self.best["standardise"]})
             self._try({"warp": None}, {"warp": "root"}, *([] if wide else [{"warp": "rank"}]))
             self._try({"unit_rows": not self.best["unit_rows"]})
             for key in ("n_axes", "whiten") if wide else ("whiten",):
@@ -69,7 +70,7 @@ class Search:
             if self.best["relevance"]:
                 self._try({"rotate": not self.best["rotate"]})
             else:
-                self._try({"relevance": 1, "rotate": True}, {"relevance": 1, "rotate": False})
+                self._try({"relevance": 1, "rotate": True}, {"relevance": 3, "rotate": False})
             if self.best["relevance"]:
                 self._climb("relevance")
             if self.best is before:

@@ -50,7 +50,7 @@ class Cells:
 
     def memberships(self, X: Matrix, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Each row's `k` nearest leaves, nearest first, and weights that sum to one."""
-        leaves = self.leaves
+        leaves, X = self.leaves, X.astype(self.centres.dtype, copy=False)
         k = min(k, len(leaves))
         width = 1 if k == 1 else min(k + 1, len(leaves))
         parts = parallel_map(

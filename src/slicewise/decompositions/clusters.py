@@ -12,7 +12,7 @@ from slicewise.decompositions.cells import Cells, grow_cells
 from slicewise.decompositions.plan import Plan, Slice
 from slicewise.foundation.arrays import Array, Estimator, Matrix, positions_by_value, row_hashes
 from slicewise.foundation.distances import smallest, squared_distances
-from slicewise.foundation.parameters import check_count, check_flag
+from slicewise.foundation.parameters import as_floats, check_count, check_flag
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import derive_seed, seeded_clone
 from slicewise.foundation.threads import one_native_thread
@@ -137,4 +137,4 @@ class Clusters:
 
 
 def _prepared(preparation: Estimator, X: Matrix) -> Matrix:
-    return X if preparation is None else preparation.transform(X)
+    return X if preparation is None else as_floats(preparation.transform(X))

@@ -37,7 +37,7 @@ class KMedoids(ClusterMixin, BaseEstimator):
         self,
         n_clusters: int = 8,
         *,
-        n_init: int = 10,
+        n_init: int = 50,
         max_iter: int = 1000,
         max_samples: int = 2000,
         random_state: Any = None,

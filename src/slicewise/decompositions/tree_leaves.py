@@ -29,7 +29,7 @@ class TreeLeaves(BaseEstimator):
         self.random_state = random_state
 
     def _validate_params(self) -> None:
-        check_count(self.n_clusters, "n_clusters", 2)
+        check_count(self.n_clusters, "n_clusters")
         check_positive(self.min_share, "min_share", 0.5)
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -37,7 +37,8 @@ class TreeLeaves(BaseEstimator):
         X, y = validate_data(self, X, y, accept_sparse="csr")
         kind = DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier
         self.tree_ = kind(
-            max_leaf_nodes=self.n_clusters,
+            max_leaf_nodes=max(self.n_clusters, 2),
+            min_impurity_decrease=0.0 if self.n_clusters > 1 else 1e300,
             min_samples_leaf=self.min_share,
             random_state=self.random_state,
         ).fit(X, y)

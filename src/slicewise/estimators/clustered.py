@@ -30,8 +30,7 @@ class RoutedEstimator(SlicedEstimator):
 
     def apply(self, X: Any) -> Array:
         """The number of each row's nearest slice."""
-        X = checked_input(self, X)
-        return self.nearest_slice(X if self.view_ is None else self.view_.transform(X))
+        return self.nearest_slice(self._viewed(checked_input(self, X)))
 
     def nearest_slice(self, routed_on: Matrix) -> Array:
         return np.asarray(self.router_.route(routed_on, 1, self.n_jobs)[0][:, 0])

@@ -16,11 +16,18 @@ from sklearn.utils.metaestimators import available_if
 from slicewise.decompositions.plan import Decomposition, Plan, Slice, Whole
 from slicewise.estimators.slice_fitting import FittedSlice, fit_slice
 from slicewise.foundation.arrays import Array, Estimator, Matrix, blocks
-from slicewise.foundation.parameters import check_flag, checked_input, takes_nan, takes_sparse
+from slicewise.foundation.parameters import (
+    as_floats,
+    check_flag,
+    checked_input,
+    takes_nan,
+    takes_sparse,
+)
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import as_seed, sample_of, seeded_clone
 from slicewise.foundation.temperature import fit_sharpness, softmax_rows
 from slicewise.foundation.threads import parallel_map
+from slicewise.learners.base import Learner
 from slicewise.learners.logistic import LogisticClassifier
 
 _HELD_OUT_ROWS = 6000
@@ -74,7 +81,7 @@ class SlicedEstimator(BaseEstimator):
         rows = Rows.read(X, y, classify=is_classifier(self), weights=sample_weight, groups=groups)
         seed = as_seed(self.random_state)
         view = None if self.view is None else seeded_clone(self.view, seed).fit(rows.X)
-        routed_on = rows.X if view is None else view.transform(rows.X)
+        routed_on = rows.X if view is None else as_floats(view.transform(rows.X))
         self.fit_rows(rows, seed, routed_on, self._fit_parts(rows, seed))
         self.view_ = view
         return self
@@ -130,7 +137,7 @@ class SlicedEstimator(BaseEstimator):
     def outputs(self, X: Matrix, routed_on: Matrix = None) -> Array:
         """Rows by outputs, for checked rows. `routed_on` is the router's view, where it has its own."""
         if routed_on is None:
-            routed_on = X if self.view_ is None else self.view_.transform(X)
+            routed_on = self._viewed(X)
         if X.shape[0] > _PREDICTION_BLOCK_ROWS:
             parts = blocks(X.shape[0], _PREDICTION_BLOCK_ROWS)
             return np.concatenate([self.outputs(X[part], routed_on[part]) for part in parts])
@@ -143,6 +150,9 @@ class SlicedEstimator(BaseEstimator):
         return (
             combined if self.sharpness_ is None else softmax_rows(self.sharpness_ * _log(combined))
         )
+
+    def _viewed(self, X: Matrix) -> Matrix:
+        return X if self.view_ is None else as_floats(self.view_.transform(X))
 
     @property
     def estimators_(self) -> list[Estimator]:
@@ -192,6 +202,8 @@ class SlicedEstimator(BaseEstimator):
         learner, kind = self.learner(), get_tags(self).estimator_type
         if not hasattr(learner, "fit") or get_tags(learner).estimator_type not in (kind, None):
             raise TypeError(f"The learner must be a scikit-learn {kind}; got {learner!r}.")
+        if isinstance(learner, Learner):
+            learner._validate_params()
 
     def _readers(self) -> list[Estimator]:
         """The estimators that see the input as it is."""

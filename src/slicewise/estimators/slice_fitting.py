@@ -96,7 +96,7 @@ def _fit_holding_out(
     """The model on all `rows`, and outputs for the `wanted` ones from models that never saw them."""
     copy = seeded_clone(learner, seed)
     if wanted.any() and hasattr(copy, "fit_holding_out") and not _nothing_to_learn(rows):
-        closed_form = copy.fit_holding_out(rows.X, rows.labels, rows.weights, rows.groups, wanted)
+        closed_form = copy.fit_holding_out(rows, wanted)
         model = _model(copy, rows)
         return model, model.aligned(closed_form)
     return _fit(copy, rows), cross_predict(learner, rows, wanted, uninformed, seed)
@@ -140,11 +140,14 @@ def _model(estimator: Estimator, rows: Rows, refusal: str | None = None) -> Slic
 
 
 def _fit(learner: Estimator, rows: Rows) -> SliceModel:
-    options = fit_options(learner, rows)
+    options = None if isinstance(learner, Learner) else fit_options(learner, rows)
     if _nothing_to_learn(rows):
         return _model(None, rows)
     try:
-        learner.fit(rows.X, rows.labels, **options)
+        if options is None:
+            learner.fit_rows(rows)
+        else:
+            learner.fit(rows.X, rows.labels, **options)
         # Some only object when they predict, such as k neighbours among fewer rows.
         if len(rows) <= _TINY_ROWS and not np.isfinite(learner_outputs(learner, rows.X[:1])).all():
             raise ValueError("The learner's output is not finite.")

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_scalar, get_tags
+from sklearn.utils import check_array, check_scalar, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from slicewise.foundation.arrays import FLOATS, Estimator, Matrix
@@ -45,6 +45,11 @@ def checked_input(estimator: Estimator, X: Any, reset: bool = False) -> Matrix:
         accept_sparse="csr" if takes.sparse else False,
         ensure_all_finite="allow-nan" if takes.allow_nan else True,
     )
+
+
+def as_floats(X: Any) -> Matrix:
+    """A transformer's output, which may be a frame or hold integers."""
+    return check_array(X, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False)
 
 
 def takes_nan(estimator: Estimator) -> bool:

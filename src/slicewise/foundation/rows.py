@@ -87,6 +87,16 @@ class Rows:
         """A pseudo-random number a row, shared by rows that must be held out together."""
         return row_hashes(self.X) if self.groups is None else scramble(self.groups)
 
+    def with_own_classes(self) -> Self:
+        """Without the classes that no row has."""
+        if self.classes is None:
+            return self
+        present = np.bincount(self.y[self.known], minlength=self.n_outputs) > 0
+        if present.all():
+            return self
+        y = (np.cumsum(present) - 1)[self.y] * self.labelled
+        return replace(self, y=y, classes=self.classes[present])
+
     def labelled_sample(self, limit: int, seed: int) -> Array:
         """Positions of about `limit` labelled rows, with some of every class."""
         if self.classes is None:
@@ -113,7 +123,7 @@ def blank_out(labels: Array, labelled: Array) -> Array:
 
 
 def _keeping_blanks(y: Any) -> Array:
-    if hasattr(y, "isna") and y.isna().to_numpy().any():
+    if hasattr(y, "isna") and np.asarray(y.isna()).any():
         return blank_out(np.asarray(y, dtype=object), ~np.asarray(y.isna()))
     target = np.asarray(y)
     # NumPy would turn a NaN in a list of strings into the class "nan".

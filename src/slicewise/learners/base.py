@@ -1,34 +1,50 @@
 """What slicewise's own learners share."""
 
-from typing import Any
+from typing import Any, Self
 
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
 from slicewise.foundation.arrays import Array, Matrix
-from slicewise.foundation.parameters import checked_input
+from slicewise.foundation.parameters import checked_input, takes_sparse
 from slicewise.foundation.rows import Rows
 
 
 class Learner(BaseEstimator):
-    """A learner whose `outputs` skips input checks, which the engine has made once for all slices."""
+    """`fit_rows` and `outputs` skip input checks, which the engine makes once for all slices."""
 
     def outputs(self, X: Matrix) -> Array:
         """Rows by outputs: class probabilities, or the one predicted number."""
         raise NotImplementedError
 
-    def _read(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Rows:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows of one group are held out together wherever the learner judges itself."""
         self._validate_params()
-        classify = isinstance(self, ClassifierMixin)
         X = checked_input(self, X, reset=True)
-        rows = Rows.read(X, y, classify=classify, weights=sample_weight, groups=groups)
-        if classify:
+        rows = Rows.read(X, y, classify=is_classifier(self), weights=sample_weight, groups=groups)
+        self.fit_rows(rows.take(rows.known))
+        return self
+
+    def fit_rows(self, rows: Rows) -> None:
+        """Fit on checked, labelled rows."""
+        self._learn(self._adopt(rows))
+
+    def _adopt(self, rows: Rows) -> Rows:
+        if sparse.issparse(rows.X) and not takes_sparse(self):
+            raise TypeError(
+                f"{type(self).__name__} needs dense rows. Reduce sparse ones first, as with pca."
+            )
+        rows = rows.with_own_classes()
+        self.n_features_in_ = rows.X.shape[1]
+        if rows.classes is not None:
             self.classes_ = rows.classes
-        return rows.take(rows.known)
+        return rows
+
+    def _learn(self, rows: Rows) -> None:
+        raise NotImplementedError
 
 
 class ProbabilisticLearner(ClassifierMixin, Learner):
-    classes_: Any
-
     def predict_proba(self, X: Any) -> Array:
         return self.outputs(checked_input(self, X))
 

@@ -1,6 +1,6 @@
 """Gradient boosting as a fair baseline: scikit-learn's, with its number of rounds tuned."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -27,8 +27,7 @@ class _Boosting(Learner):
         check_count(self.max_iter, "max_iter")
         check_positive(self.learning_rate, "learning_rate")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        rows = self._read(X, y, sample_weight, groups)
+    def _learn(self, rows: Rows) -> None:
         small = len(rows) < _MAX_ROWS_TO_REFIT
         held_out = rows.units % (5 if small else 10) == 0
         if rows.classes is not None:
@@ -45,12 +44,15 @@ class _Boosting(Learner):
                 sample_weight_val=test.weights,
             )
             if not small:
-                return self
+                return
             rounds = max(int(self.booster_.validation_score_.argmax()), 1)
         self.booster_ = self._booster(rows, rounds, early_stopping=False).fit(
             rows.X, rows.y, rows.weights
         )
-        return self
+
+    @property
+    def n_iter_(self) -> int:
+        return int(self.booster_.n_iter_)
 
     def _booster(self, rows: Rows, rounds: int, early_stopping: bool) -> Estimator:
         kind = (
@@ -78,9 +80,7 @@ class BoostingClassifier(ProbabilisticLearner, _Boosting):
     """Histogram gradient boosting that stops when held-out training rows no longer improve."""
 
     def outputs(self, X: Array) -> Array:
-        proba, known = np.zeros((len(X), len(self.classes_))), self.booster_.classes_
-        proba[:, known] = self.booster_.predict_proba(X) if len(known) > 1 else 1
-        return proba
+        return self.booster_.predict_proba(X)[:, : len(self.classes_)]
 
 
 class BoostingRegressor(NumericLearner, _Boosting):

@@ -1,12 +1,11 @@
 """Quinlan's C4.5 for numeric features."""
 
-from typing import Any, Self
-
 import numpy as np
 from scipy.special import ndtri
 
 from slicewise.foundation.arrays import Array, normalise_rows
 from slicewise.foundation.parameters import check_choice, check_count, check_positive
+from slicewise.foundation.rows import Rows
 from slicewise.learners.base import ProbabilisticLearner
 
 
@@ -46,10 +45,9 @@ class C45Classifier(ProbabilisticLearner):
         if self.confidence is not None:
             check_positive(self.confidence, "confidence", 0.5)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def _learn(self, rows: Rows) -> None:
         from slicewise.learners import c45_growing, c45_pruning  # Loads numba.
 
-        rows = self._read(X, y, sample_weight)
         columns = np.array(rows.X.T, dtype=float, order="C")
         # Only proportions count, or weights below one would forbid every split.
         weights = np.ones(len(rows)) if rows.weights is None else np.array(rows.weights)
@@ -74,7 +72,6 @@ class C45Classifier(ProbabilisticLearner):
             float(-ndtri(confidence)),
         )
         self._keep_reachable(feature, threshold, children, counts)
-        return self
 
     def _keep_reachable(
         self, feature: Array, threshold: Array, children: Array, counts: Array

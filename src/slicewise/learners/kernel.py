@@ -1,7 +1,5 @@
 """The fast kernel learners for slices."""
 
-from typing import Any, Self
-
 import numpy as np
 from scipy import sparse
 
@@ -13,7 +11,9 @@ from slicewise.learners.base import Learner, NumericLearner, ProbabilisticLearne
 from slicewise.learners.kernel_ridge import KERNELS, fit_kernel_ridge
 
 MAX_ROWS = 20_000
-_CALIBRATION_ROWS = 300
+_CALIBRATION_ROWS = 1000
+# Fewer do where the blend of the slices is calibrated again.
+_CALIBRATION_ROWS_IN_BLEND = 300
 
 
 class _KernelLearner(Learner):
@@ -27,16 +27,12 @@ class _KernelLearner(Learner):
         check_positive(self.gamma, "gamma")
         check_positive(self.alpha, "alpha")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows = self._read(X, y, sample_weight)
+    def _learn(self, rows: Rows) -> None:
         self._fit_rows(rows, np.zeros(len(rows), bool))
-        return self
 
-    def fit_holding_out(
-        self, X: Any, y: Any, sample_weight: Array | None, groups: Array | None, wanted: Array
-    ) -> Array:
-        """Fit, and give the outputs for the `wanted` rows as if each, with its group, were left out."""
-        return self._fit_rows(self._read(X, y, sample_weight, groups), wanted)
+    def fit_holding_out(self, rows: Rows, wanted: Array) -> Array:
+        """Fit, and give the `wanted` rows' outputs as if each, with its group, were left out."""
+        return self._fit_rows(self._adopt(rows), wanted)
 
     def _fit_rows(self, rows: Rows, wanted: Array) -> Array:
         raise NotImplementedError
@@ -86,7 +82,8 @@ class KernelClassifier(ProbabilisticLearner, _KernelLearner):
     """
 
     def _fit_rows(self, rows: Rows, wanted: Array) -> Array:
-        held_out, scores = self._solve(rows, wanted, _CALIBRATION_ROWS)
+        at_least = _CALIBRATION_ROWS_IN_BLEND if wanted.any() else _CALIBRATION_ROWS
+        held_out, scores = self._solve(rows, wanted, at_least)
         weights = None if rows.weights is None else rows.weights[held_out]
         self.sharpness_ = fit_sharpness(scores, rows.y[held_out], weights)[0]
         return softmax_rows(self.sharpness_ * scores[wanted[held_out]])

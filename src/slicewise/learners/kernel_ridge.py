@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve, lapack
 from sklearn.utils.extmath import row_norms
 
 from slicewise.foundation.arrays import Array, blocks, positions_by_value
-from slicewise.learners.cholesky import factorise_in_place
+from slicewise.learners.lapack import factorise_in_place, invert_in_place, solve_factorised
 
 KERNELS = ("rbf", "matern", "laplace")
 _BLOCK_ROWS = 128
@@ -86,8 +85,7 @@ def fit_kernel_ridge(
     except np.linalg.LinAlgError:
         scaled = scaled.astype(float)
         factor = _factorised(kernel, scaled, ridge)
-    wanted = (targets - offset).astype(factor.dtype)
-    coefficients = cho_solve((factor, True), wanted, check_finite=False)
+    coefficients = solve_factorised(factor, targets - offset)
     first = len(X) - len(last_units)
     residuals = _held_out_residuals(factor[first:, first:], coefficients[first:], last_units)
     fitted = KernelExpansion(kernel, origin, scale, _as_support(scaled), coefficients, offset)
@@ -107,7 +105,9 @@ def _factorised(kernel: str, scaled: Array, ridge: Array) -> Array:
 def _held_out_residuals(factor: Array, coefficients: Array, units: Array) -> Array:
     if not len(units):
         return coefficients
-    inverse = np.tril(lapack.get_lapack_funcs("trtri", [factor])(factor, lower=True)[0])
+    inverse = np.zeros(factor.shape, factor.dtype, order="F")
+    np.copyto(inverse.T, factor.T, where=~np.tri(len(factor), k=-1, dtype=bool))
+    invert_in_place(inverse)
     if units.max() + 1 == len(units):
         return np.asarray(coefficients / row_norms(inverse.T, squared=True)[:, None])
     residuals = np.empty_like(coefficients)

@@ -1,7 +1,5 @@
 """Logistic regression that picks its solver, and on request its penalty."""
 
-from typing import Any, Self
-
 import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
@@ -37,11 +35,9 @@ class LogisticClassifier(ProbabilisticLearner):
         if self.C is not None:
             check_positive(self.C, "C")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows = self._read(X, y, sample_weight)
+    def _learn(self, rows: Rows) -> None:
         self.C_ = self.C or _best_penalty(rows)
         self.coef_, self.intercept_ = _solve(rows, self.C_)
-        return self
 
     def outputs(self, X: Matrix) -> Array:
         return softmax_rows(X @ self.coef_.T + self.intercept_)

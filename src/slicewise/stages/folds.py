@@ -26,17 +26,14 @@ class Prepared:
 
     def training_rows(self, fold: Fold, X: Matrix) -> Rows:
         """As an estimator's `fit` would read them: with only the classes that this fold has."""
-        dataset, labelled = self.dataset, self.dataset.labelled[fold.train]
-        y, classes = dataset.y[fold.train], dataset.classes
-        if classes is not None:
-            present = np.unique(y[labelled])
-            y, classes = np.where(labelled, np.searchsorted(present, y), 0), classes[present]
+        dataset, train = self.dataset, fold.train
         groups = (
             None
             if dataset.groups is None
-            else np.unique(dataset.groups[fold.train], return_inverse=True)[1]
+            else np.unique(dataset.groups[train], return_inverse=True)[1]
         )
-        return Rows(X, y, classes, labelled, None, groups)
+        rows = Rows(X, dataset.y[train], dataset.classes, dataset.labelled[train], None, groups)
+        return rows.with_own_classes()
 
     def embedded(self, fold: Fold, embedding: str) -> Rows:
         return self.training_rows(fold, fetch(embedding, f"{fold.name}/train"))

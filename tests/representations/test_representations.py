@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from samples import blobs
+from sklearn.datasets import load_digits
+
+import slicewise as sw
+from slicewise.representations.encoding import MAX_CATEGORIES, TableEncoder
+
+
+@pytest.fixture(scope="module")
+def digits():
+    X, y = load_digits(return_X_y=True)
+    model = sw.UMAPEmbedding(8, random_state=0)
+    return model, model.fit_transform(X[:1200]), X, y
+
+
+def test_fit_transform_equals_fit_then_transform(digits):
+    model, embedded, X, _ = digits
+    np.testing.assert_allclose(model.transform(X[:1200]), embedded, atol=1e-5)
+
+
+def test_a_rows_position_ignores_its_batch(digits):
+    model, _, X, _ = digits
+    alone = np.vstack([model.transform(X[[row]]) for row in range(1180, 1240)])
+    np.testing.assert_allclose(model.transform(X[::-1])[::-1][1180:1240], alone, atol=1e-5)
+
+
+def test_new_rows_land_among_their_class(digits):
+    model, embedded, X, y = digits
+    assert (
+        sw.OneVsRestClassifier().fit(embedded, y[:1200]).score(model.transform(X[1200:]), y[1200:])
+        > 0.9
+    )
+
+
+@pytest.mark.parametrize("n_rows", [500, 16_000], ids=["exact graph", "approximate graph"])
+def test_the_layout_ignores_the_number_of_threads(n_rows):
+    X = blobs(n_rows, n_features=10)[0].astype(np.float32)
+    layouts = [
+        sw.UMAPEmbedding(n_epochs=12, n_jobs=n, random_state=0).fit_transform(X) for n in (1, 2)
+    ]
+    np.testing.assert_array_equal(*layouts)
+
+
+@pytest.mark.parametrize(
+    "X", [np.eye(2), np.ones((30, 3)), np.repeat(np.eye(5), 30, axis=0), np.eye(40) * 1e12]
+)
+def test_degenerate_rows_get_finite_positions(X):
+    model = sw.UMAPEmbedding(3, random_state=0)
+    assert np.isfinite(np.vstack([model.fit_transform(X), model.transform(X + 1)])).all()
+
+
+def test_the_encoder_learns_from_training_rows_alone():
+    train = np.array([[1, 0], [3, 1], [np.nan, 1]])
+    encoded = (
+        TableEncoder(["number", "category"]).fit(train).transform(np.array([[np.nan, 2], [100, 0]]))
+    )
+    assert encoded.tolist() == [[2, 1, 0, 0], [100, 0, 1, 0]]
+
+
+def test_many_categories_give_a_bounded_width():
+    values = (np.arange(3000.0) % 1000)[:, None]
+    encoder = TableEncoder(["category"]).fit(values)
+    encoded = encoder.transform(np.array([[999], [5000], [np.nan]]))
+    assert encoded.shape == (3, MAX_CATEGORIES + 1)
+    assert encoded[:, -1].tolist() == [pytest.approx(np.log(4)), 0, 0]
+
+
+def test_scaling_leaves_a_rare_flag_small():
+    X = np.column_stack([np.arange(100.0), np.arange(100) == 0])
+    scaled = sw.MixedScaler().fit_transform(X)
+    assert (scaled[:, 0].std(), np.ptp(scaled[:, 1])) == pytest.approx((1, 1))
