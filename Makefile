@@ -14,6 +14,8 @@ $(READY): pyproject.toml constraints.txt
 	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt \
 		--editable '.[dev,slurm,benchmarks]'
 	.venv/bin/python -m compileall -q src
+	echo 'import os; os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")' \
+		> "$$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/no-mlflow-telemetry.pth"
 	touch $@
 
 run: $(READY)

@@ -1,3 +1,3 @@
-from slicewise.stages.job import main
+from slicewise.stages.launch import launch
 
-main("evaluate")
+launch("evaluate")

@@ -33,6 +33,8 @@ _MAX_LINEAR_COEFFICIENTS = 700
 
 
 class _AutoSlice(BaseEstimator):
+    learns_from_unlabelled_rows = True
+
     def __init__(
         self,
         *,

@@ -16,7 +16,7 @@ from slicewise.decompositions.plan import Plan
 from slicewise.estimators.engine import SlicedEstimator
 from slicewise.estimators.slice_fitting import cross_predict
 from slicewise.foundation.arrays import Array, Estimator
-from slicewise.foundation.rows import Rows, blank_out
+from slicewise.foundation.rows import Rows
 from slicewise.foundation.threads import parallel_map
 
 _SAMPLE_ROWS = 10_000
@@ -78,7 +78,7 @@ class Trials:
 
     def _trial(self, features: KernelFeatures, scored: Array) -> _Trial:
         hidden = scored & bool(features.relevance) & (not scored.all())
-        labels = blank_out(self.rows.labels, ~hidden) if hidden.any() else self.rows.labels
+        labels = replace(self.rows, labelled=~hidden).labels
         rows = replace(self.rows, X=clone(features).fit(self.rows.X, labels).transform(self.rows.X))
         return _Trial(
             rows, self.model.decomposition().plan(rows, self.seed, self.model.n_jobs), scored

@@ -9,7 +9,7 @@ from slicewise.data.dataset import Dataset
 from slicewise.tables.schema import require_column
 
 _SLICE_ROWS = 3000
-_FLAT_KERNEL_ROWS = 8000
+_FLAT_KERNEL_ROWS = 15_000
 _BASELINE_ROWS = 200_000
 _ROWS_PER_CLUSTER = 100
 _MAX_CLASSES_FOR_PAIRS = 30
@@ -31,9 +31,8 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
     linear = {"learner": "linear"}
     models: dict[str, Any] = {
         "kernel": {
-            "method": "auto",
-            "try_flat": False,
-            "max_slice_size": 2 * _FLAT_KERNEL_ROWS,
+            "learner": {"name": "auto", "try_flat": False, "max_slice_size": 2 * _FLAT_KERNEL_ROWS},
+            "representation": "none",
             "max_rows": _FLAT_KERNEL_ROWS,
         },
         "clustered-linear": {"method": "clustered", **linear, "clusterer": kmeans},

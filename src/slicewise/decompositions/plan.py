@@ -8,6 +8,7 @@ import numpy as np
 from slicewise.foundation.arrays import Array
 from slicewise.foundation.parameters import check_count
 from slicewise.foundation.rows import Rows
+from slicewise.foundation.seeds import sample_of
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Slice:
     rows: Array
     weights: Array | None = None
     positive: Array | None = None
+    # For a learner that finds its own structure, which unlabelled rows help with.
+    unlabelled: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,9 @@ class Whole:
         check_count(self.max_rows, "max_rows", optional=True)
 
     def plan(self, rows: Rows, seed: int, n_jobs: int | None = None) -> Plan:
-        return Plan(None, [Slice("all", rows.labelled_sample(self.max_rows or len(rows), seed))])
+        limit = self.max_rows or len(rows)
+        unlabelled = sample_of(np.flatnonzero(~rows.labelled), limit, seed)
+        return Plan(None, [Slice("all", rows.labelled_sample(limit, seed), unlabelled=unlabelled)])
 
 
 @dataclass(frozen=True)

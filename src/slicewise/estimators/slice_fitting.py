@@ -81,6 +81,8 @@ def fit_slice(
 ) -> FittedSlice:
     """`hold_out` marks, among all rows, those for which held-out predictions are wanted."""
     started = time.perf_counter()
+    if piece.unlabelled is not None and getattr(learner, "learns_from_unlabelled_rows", False):
+        piece = replace(piece, rows=np.union1d(piece.rows, piece.unlabelled))
     own = _slice_rows(rows, piece)
     wanted = np.zeros(len(own), bool) if hold_out is None else hold_out[piece.rows]
     uninformed = rows.prior if piece.positive is None else np.full(2, 0.5)
@@ -109,7 +111,7 @@ def cross_predict(
 
     def predict_fold(fold: int) -> None:
         inside = rows.units % _INNER_FOLDS == fold
-        if (inside & wanted).any() and not inside.all():
+        if (inside & wanted).any() and rows.labelled[~inside].any():
             model = _fit(seeded_clone(learner, seed), rows.take(np.flatnonzero(~inside)))
             outputs[inside[wanted]] = model.outputs(rows.X[inside & wanted])
 
@@ -128,15 +130,15 @@ def _slice_rows(rows: Rows, piece: Slice) -> Rows:
 
 
 def _nothing_to_learn(rows: Rows) -> bool:
-    if (rows.y == rows.y[0]).all():
+    if not np.ptp(rows.y[rows.known]):
         return True
     # The first and last rows nearly always differ, which spares hashing the rest.
     return all(len(np.unique(row_hashes(X))) == 1 for X in (rows.X[[0, -1]], rows.X))
 
 
 def _model(estimator: Estimator, rows: Rows, refusal: str | None = None) -> SliceModel:
-    columns = np.zeros(1, int) if rows.classes is None else np.unique(rows.y)
-    return SliceModel(estimator, columns, rows.prior, len(rows), refusal)
+    columns = np.zeros(1, int) if rows.classes is None else np.unique(rows.y[rows.known])
+    return SliceModel(estimator, columns, rows.prior, len(rows.known), refusal)
 
 
 def _fit(learner: Estimator, rows: Rows) -> SliceModel:

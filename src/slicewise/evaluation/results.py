@@ -15,7 +15,7 @@ from slicewise.foundation.arrays import Array
 
 @dataclass(frozen=True)
 class FoldResult:
-    """`slices` has each test row's slice in this fold, renamed to the final model's most like it."""
+    """`slices` has each test row's slice, by the final model's numbers."""
 
     outputs: Array
     decisions: Array
@@ -47,6 +47,7 @@ class ModelResult:
     slice_names: list[str]
     portrait: Portrait
     unlabelled: Array
+    sample_rows: int | None
     notes: list[str]
 
 

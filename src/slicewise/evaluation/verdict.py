@@ -12,7 +12,7 @@ from slicewise.evaluation.results import Field
 
 # Both are shares of the loss of a model that ignores the features.
 _NEAR_PERFECT = 0.03
-_USEFUL_OF_BLIND = 0.02
+_USEFUL_OF_BLIND = 0.005
 _USEFUL_OF_FLAT = 0.05
 
 TITLES = {
@@ -60,6 +60,10 @@ def headline(field: Field) -> dict[str, Any]:
     if contested:
         score = field.metric.show(field.metric.value(field.losses(rival).mean()))
         sentences.append(f"But the gain does not hold against the flat {rival} ({score}).")
+    if outcome == "gain" and (sampled := field.results[rival].sample_rows):
+        sentences.append(
+            f"The flat {rival} does not scale, and learned from only {sampled:,} rows."
+        )
     sentences += [_meaning(field, outcome, decisive, useful), _delivery(field, winner)]
     return {
         "outcome": outcome,

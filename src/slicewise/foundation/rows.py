@@ -73,8 +73,9 @@ class Rows:
 
     @property
     def labels(self) -> Array:
-        """The target as the user gave it; arbitrary on unlabelled rows."""
-        return self.y if self.classes is None else self.classes[self.y]
+        """The target as the user gave it."""
+        labels = self.y if self.classes is None else self.classes[self.y]
+        return labels if self.labelled.all() else blank_out(labels, self.labelled)
 
     @property
     def targets(self) -> Array:

@@ -92,7 +92,10 @@ class StudyModel:
     def read(self, rows: Any, reader: RowReader) -> Array:
         """The rows' parsed values, which `outputs` takes."""
         if self.columns is None:
-            values = np.asarray(check_array(rows))
+            try:
+                values = np.asarray(check_array(rows, dtype=[float, np.float32, np.uint8]))
+            except ValueError as error:
+                raise InputError(f"The model takes a matrix of numbers. {error}") from None
         elif isinstance(rows, pd.DataFrame | dict) or isinstance(rows[0], dict):
             values = reader.read(pd.DataFrame(rows))
         else:

@@ -14,6 +14,7 @@ from slicewise.decompositions.mapping import leaves
 SLICED, FLAT, FAINT = "#0b6bcb", "#6b7280", "#d1d5db"
 MAX_LEGEND = 12
 _MAX_TREE_CLASSES = 250
+_LEAST_BAND_ROWS = 10
 STYLE = {
     "svg.fonttype": "none",  # The browser's fonts know more scripts.
     "svg.hashsalt": "slicewise",
@@ -138,7 +139,9 @@ def calibration(bands: dict[str, list[list[float]]]) -> str:
     axes.plot([0, 1], [0, 1], color=FAINT)
     handles = []
     for number, own in enumerate(bands.values()):
-        confidence, right, rows = np.array(own).T
+        confidence, right, rows = np.array(
+            [band for band in own if band[2] >= _LEAST_BAND_ROWS] or own
+        ).T
         axes.plot(confidence, right, color=colour(number, 10), linewidth=1)
         handles.append(
             axes.scatter(confidence, right, s=8 + 90 * rows / rows.sum(), color=colour(number, 10))

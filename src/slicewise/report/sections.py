@@ -114,7 +114,9 @@ def _draw(summary: Summary, featured: list[str], drawn: dict[str, list[tuple[str
                     f"The tree of {name}. Each split shows its accuracy on test rows of its classes.",
                 )
             )
-    for each in summary["maps"]:
+    for number, each in enumerate(summary["maps"]):
+        if number and each["positions"] == summary["maps"][0]["positions"]:
+            continue
         where = f"on the two leading axes of the rows as {each['model']} sees them"
         drawn["maps"].append(
             (

@@ -43,13 +43,18 @@ def run(job: Job) -> None:
         results,
     )
     verdict, board = headline(field), leaderboard(field, failures)
-    clustered = field.best([name for name, result in results.items() if result.slice_names])
+    routed = [name for name, result in results.items() if result.slice_names]
+    users_own = [name for name in routed if _is_users_own(field.recipes[name])]
+    discovered = field.best([name for name in routed if name not in users_own])
+    clustered = (
+        verdict["best_sliced"]
+        if verdict["best_sliced"] in routed
+        else discovered or field.best(routed)
+    )
     details = {name: model_details(field, name) for name in results}
-    for name in {clustered, *(each for each in results if _is_users_own(field.recipes[each]))} - {
-        None
-    }:
+    for name in (each for each in routed if each in (clustered, discovered, *users_own)):
         for entry, profile in zip(
-            details[str(name)]["slices"], cluster_profiles(field, str(name)), strict=True
+            details[name]["slices"], cluster_profiles(field, name), strict=True
         ):
             entry.update(profile)
     tree = field.best([name for name in results if details[name]["tree"]])

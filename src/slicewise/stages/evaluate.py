@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.metrics import silhouette_score
+from sklearn.utils import get_tags
 
 from slicewise.data.folds import Fold, final_fold
 from slicewise.decompositions.describing import describe
@@ -13,7 +14,7 @@ from slicewise.evaluation.results import FoldResult, ModelResult, Portrait
 from slicewise.files.errors import InputError
 from slicewise.files.store import fetch, new_store, store_failure
 from slicewise.files.writing import write_yaml
-from slicewise.foundation.arrays import Array, dense
+from slicewise.foundation.arrays import Array, Estimator, dense
 from slicewise.foundation.seeds import sample_of
 from slicewise.models.novelty import Novelty
 from slicewise.models.saving import save, save_failure
@@ -66,9 +67,9 @@ class _Evaluation:
         )
 
     def is_sliced(self, assembled: Assembled) -> bool:
-        if self.recipe["method"] == "auto":
-            return routing_model(assembled.estimator) is not None
-        return not METHODS[self.recipe["method"]].baseline
+        method = self.recipe["method"]
+        by_design = not METHODS[method].baseline and method != "auto"
+        return by_design or routing_model(assembled.estimator) is not None
 
     def score(self, fold: Fold) -> FoldResult:
         assembled = self.final if fold is self.fold else self.assembler.assemble(self.name, fold)
@@ -79,6 +80,8 @@ class _Evaluation:
         slices = nearest_slices(assembled.estimator, routed_on)
         if slices is not None and fold is not self.fold:
             slices = self._as_final_slices(fold, assembled, slices)
+        if not _planned_with_labels(self.final.estimator) and fold.role == "test":
+            slices = self.model.slices(self.prepared.dataset.X[fold.test])
         tree = getattr(assembled.estimator, "tree_", None)
         return FoldResult(
             outputs,
@@ -93,7 +96,8 @@ class _Evaluation:
     def _as_final_slices(self, fold: Fold, assembled: Assembled, slices: Array) -> Array | None:
         """Rename a fold's slices after the final ones that share most of their training rows.
 
-        Asking the final model instead would group test rows by a model that has seen them.
+        Where slices were cut along the labels, the final model has seen the test rows' labels,
+        and grouping by it would show gains that are not there.
         """
         _, in_sample, in_fold = np.intersect1d(
             self.fold.train[self.sample], fold.train, return_indices=True
@@ -135,12 +139,14 @@ class _Evaluation:
             description["chosen"] = " ".join(repr(chosen).split())
         return description
 
+    def sample_rows(self) -> int | None:
+        limit = self.recipe["settings"].get("max_rows")
+        return limit if limit and limit < len(self.final.rows.known) else None
+
     def notes(self) -> list[str]:
         models, notes = self.final.estimator.models_, []
-        if self.recipe["settings"].get("max_rows") and models[0].n_rows < len(
-            self.final.rows.known
-        ):
-            notes.append(f"Trained on a sample of {models[0].n_rows:,} rows.")
+        if sampled := self.sample_rows():
+            notes.append(f"Trained on a sample of {sampled:,} rows.")
         if self.recipe["method"] == "auto" and not self.is_sliced(self.final):
             notes.append("It chose a flat model.")
         if refusals := [model.refusal for model in models if model.refusal]:
@@ -148,6 +154,12 @@ class _Evaluation:
                 f"{len(refusals)} tiny slices answer with their mean ({refusals[0][:200]})."
             )
         return notes
+
+
+def _planned_with_labels(estimator: Estimator) -> bool:
+    clusterings = getattr(estimator.router_, "clusterings", [])
+    clusterers = [each.cells.clusterer for each in clusterings if each.cells.clusterer is not None]
+    return any(get_tags(clusterer).target_tags.required for clusterer in clusterers)
 
 
 def run(job: Job) -> None:
@@ -166,6 +178,7 @@ def run(job: Job) -> None:
         slice_names=model.slice_names(),
         portrait=evaluation.portrait(),
         unlabelled=model.decisions(model.outputs(unlabelled)) if len(unlabelled) else np.zeros(0),
+        sample_rows=evaluation.sample_rows(),
         notes=evaluation.notes(),
     )
     save(model, job.outputs["model"])

@@ -1,15 +1,14 @@
 """A job as Snakemake passes it to a script, and running it."""
 
 import errno
-import gc
 import json
 import logging
 import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from slicewise.files.errors import InputError, redact
@@ -80,17 +79,12 @@ def execute(
         record(job.name, job.lineage, job.attempt, job.outputs, None)
 
 
-def main(stage: str) -> None:
-    """Run a stage on the command line's job: JSON and, if this very job has just died, its status."""
-    gc.disable()  # Collecting garbage among the imports takes a sixth of a short job.
-    module = import_module(f"slicewise.stages.{stage}")
-    gc.freeze()
-    gc.enable()
-    run, on_failure = module.run, getattr(module, "on_failure", None)
-    job = Job(**json.loads(sys.argv[1]))
-    status = int(sys.argv[2]) if len(sys.argv) > 2 else None
-    if status is not None and (status <= _KILLED or on_failure is None):
-        sys.exit(status)
+def main(stage: ModuleType, fingerprint: str, died_with: str = "0") -> int:
+    """Run a stage's job, and give the exit status. `died_with` is its status if it has just failed."""
+    job, status = Job(**json.loads(fingerprint)), int(died_with)
+    run, on_failure = stage.run, getattr(stage, "on_failure", None)
+    if status and (status <= _KILLED or on_failure is None):
+        return status
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(_Redacting("%(asctime)s %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
@@ -100,13 +94,13 @@ def main(stage: str) -> None:
 
     def crashed(_: Job) -> None:
         raise InputError(
-            f"Its process was ended by signal {(status or 0) - _KILLED}; it may have run out of memory."
+            f"Its process was ended by signal {status - _KILLED}; it may have run out of memory."
         )
 
     try:
         with hold_job_lock():
             log.info("Started %s", job.name)
-            execute(job, run if status is None else crashed, on_failure)
+            execute(job, crashed if status else run, on_failure)
             log.info("Finished")
     except Exception as error:
         print(PREFIX + f"{job.name}: {cause_of(error)}", file=sys.stderr)
@@ -116,4 +110,5 @@ def main(stage: str) -> None:
                 file=sys.stderr,
             )
         print(redact(traceback.format_exc()))
-        sys.exit(1)
+        return 1
+    return 0

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import Any, NoReturn
 
 from joblib import cpu_count
 
@@ -12,6 +12,7 @@ from slicewise.files import ledger
 from slicewise.files.errors import InputError
 from slicewise.files.writing import read_json
 from slicewise.stages.job import PREFIX
+from slicewise.stages.launch import start_launcher
 from slicewise.workflow.graph import Graph, Node, job_name
 from slicewise.workflow.layout import OUTPUTS
 
@@ -37,7 +38,7 @@ class Session:
             rule: [sys.executable, "-P", f"{workflow.basedir}/scripts/{rule}.py"]
             for rule in OUTPUTS
         }
-        self._lock: IO[str] | None = None
+        self._workflow = workflow
         sys.path.append(str(Path.cwd()))  # A config may name a class in a module beside it.
         try:
             self.graph = Graph(load_study(config))
@@ -83,6 +84,7 @@ class Session:
             self._lock = ledger.hold_run_lock()
         except InputError as error:
             _stop(str(error))
+        self._launcher = start_launcher() if self._workflow.local_exec else None
 
     def finish(self) -> None:
         """Say what was found, and exit with an error if a model failed."""

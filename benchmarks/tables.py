@@ -1,0 +1,64 @@
+"""AutoSliceClassifier on the seven tables, against three strong flat models."""
+
+import numpy as np
+from lightgbm import LGBMClassifier
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from benchmarks.datasets import SEVEN, table
+from benchmarks.measuring import row, speed, timed
+from slicewise import AutoSliceClassifier
+
+PEERS = ("grid-searched SVC", "300 extra trees", "LightGBM")
+
+
+def measure(name):
+    """For ours and each peer: the error, the log-loss and the seconds to fit."""
+    X, X_test, y, y_test = table(name)
+    grid = {"C": [1, 10, 100], "gamma": np.array([0.3, 1, 3]) / X.shape[1]}
+    for model in (
+        AutoSliceClassifier(),
+        make_pipeline(StandardScaler(), GridSearchCV(SVC(), grid, cv=3, n_jobs=-1)),
+        ExtraTreesClassifier(300, n_jobs=-1, random_state=0),
+        LGBMClassifier(verbose=-1),
+    ):
+        seconds = timed(model.fit, X, y)[1]
+        loss = (
+            log_loss(y_test, model.predict_proba(X_test))
+            if hasattr(model, "predict_proba")
+            else np.nan
+        )
+        yield 1 - model.score(X_test, y_test), loss, seconds
+
+
+def rows():
+    found = np.array([list(measure(name)) for name in SEVEN])
+    for name, (own, *others) in zip(SEVEN, found[..., 0], strict=True):
+        yield row(
+            f"{name}: error (peers in the order below)",
+            f"{own:.2%}",
+            ", ".join(f"{each:.2%}" for each in others),
+        )
+    errors, losses, seconds = found.mean(axis=0).T
+    for peer, error in zip(PEERS, errors[1:], strict=True):
+        yield row(
+            f"mean error, against {peer}",
+            f"{errors[0]:.2%}",
+            f"{error:.2%}",
+            f"{1 - errors[0] / error:.0%} fewer",
+            "lower",
+            errors[0] < error,
+        )
+    yield row(
+        "mean log-loss, against LightGBM",
+        f"{losses[0]:.3f}",
+        f"{losses[3]:.3f}",
+        "",
+        "no worse",
+        losses[0] <= losses[3],
+    )
+    yield speed("total fit, against the grid search on both cores", *(len(SEVEN) * seconds[:2]), 2)

@@ -1,0 +1,5 @@
+import sys
+
+from slicewise.cli.main import main
+
+sys.exit(main())

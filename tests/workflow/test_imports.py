@@ -1,0 +1,80 @@
+"""The direction of imports, and fingerprints held against what really gets imported."""
+
+import subprocess
+import sys
+
+import pytest
+from samples import ROOT
+
+from slicewise.workflow.fingerprints import reachable
+from slicewise.workflow.layout import OUTPUTS
+
+LEARNING = [
+    "foundation",
+    "representations",
+    "decompositions",
+    "learners",
+    "combinations",
+    "estimators",
+    "auto",
+    "suggesting",
+]
+# A subpackage imports only from those before it.
+ORDER = [
+    *LEARNING,
+    "files",
+    "tables",
+    "data",
+    "recipes",
+    "config",
+    "models",
+    "evaluation",
+    "tracking",
+    "report",
+    "stages",
+    "workflow",
+    "cli",
+]
+NUMERICAL = {"numpy", "scipy", "sklearn", "numba", "umap", "rinnd", "joblib", "threadpoolctl"}
+
+
+def loaded_by(statement):
+    code = f"import sys; {statement}; print(*sys.modules)"
+    return set(
+        subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, check=True
+        ).stdout.split()
+    )
+
+
+def test_every_subpackage_has_its_place():
+    assert {path.parent.name for path in ROOT.glob("src/slicewise/*/__init__.py")} == set(ORDER)
+
+
+@pytest.mark.parametrize("package", ORDER)
+def test_imports_point_one_way(package):
+    own, others = reachable(
+        f"slicewise.{package}.{path.stem}" for path in ROOT.glob(f"src/slicewise/{package}/*.py")
+    )
+    assert {module.split(".")[1] for module in own} <= set(ORDER[: ORDER.index(package) + 1])
+    if package in LEARNING:
+        assert others <= NUMERICAL
+
+
+@pytest.mark.parametrize("stage", OUTPUTS)
+def test_a_stages_fingerprint_covers_what_it_imports(stage):
+    real = {
+        name
+        for name in loaded_by(f"import slicewise.stages.{stage}")
+        if name.startswith("slicewise.") and name.count(".") == 2
+    }
+    assert f"slicewise.stages.{stage}" in real
+    assert real <= reachable([f"slicewise.stages.{stage}"])[0]
+
+
+def test_the_package_and_its_help_load_nothing_heavy():
+    assert not {"numpy", "sklearn", "pandas"} & loaded_by(
+        "import slicewise.cli.main as cli; cli.parser().format_help()"
+    )
+    everything = loaded_by("from slicewise import *")
+    assert not {"umap", "numba", "mlflow", "matplotlib", "snakemake"} & everything
