@@ -1,6 +1,6 @@
 rule decompose:
     input:
-        study.graph.outputs_of("decompose"),
+        study.target("decompose"),
     localrule: True
 
 

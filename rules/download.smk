@@ -1,6 +1,6 @@
 rule download:
     input:
-        study.graph.outputs_of("download"),
+        study.target("download"),
     localrule: True
 
 

@@ -1,6 +1,6 @@
 rule embed:
     input:
-        study.graph.outputs_of("embed"),
+        study.target("embed"),
     localrule: True
 
 

@@ -1,6 +1,6 @@
 rule evaluate:
     input:
-        study.graph.outputs_of("evaluate", "explore", "compare"),
+        study.target("evaluate", "evaluate", "explore", "compare"),
     localrule: True
 
 

@@ -1,6 +1,6 @@
 rule prepare:
     input:
-        study.graph.outputs_of("prepare"),
+        study.target("prepare"),
     localrule: True
 
 

@@ -1,6 +1,6 @@
 rule train:
     input:
-        study.graph.outputs_of("train"),
+        study.target("train"),
     localrule: True
 
 

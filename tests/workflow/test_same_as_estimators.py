@@ -12,7 +12,6 @@ from studies import in_process, write_table
 
 import slicewise as sw
 from slicewise.files.store import fetch
-from slicewise.foundation.seeds import seeded_clone
 
 PAIRS = {
     "flat": ({"learner": "naive_bayes"}, sw.FlatClassifier(GaussianNB())),
@@ -67,7 +66,7 @@ def test_it_predicts_the_same_as_the_estimator(study, name):
         (test, stored),
         (final, sw.load(study / "models" / name).predict_proba(X[test.test])),
     ):
-        model = seeded_clone(make_pipeline(PCA(12), PAIRS[name][1]), fold.seed)
+        model = make_pipeline(PCA(12), PAIRS[name][1].set_params(random_state=fold.seed))
         np.testing.assert_allclose(
             found, model.fit(X[fold.train], y[fold.train]).predict_proba(X[test.test]), atol=1e-5
         )

@@ -81,7 +81,9 @@ def make_folds(dataset: Dataset, split: Split, seed: int) -> list[Fold]:
         train: Array,
         test: Array,
     ) -> Fold:
-        extra = _unlabelled_for(dataset, usable, test)
+        extra = _unlabelled_for(
+            dataset, usable, np.r_[test, pairs[outer][1]] if len(test) else test
+        )
         return Fold(
             name, role, outer, np.union1d(train, extra), np.sort(test), derive_seed(seed, name)
         )

@@ -86,7 +86,11 @@ class Rows:
     @cached_property
     def units(self) -> Array:
         """A pseudo-random number a row, shared by rows that must be held out together."""
-        return row_hashes(self.X) if self.groups is None else scramble(self.groups)
+        if self.groups is not None:
+            return scramble(self.groups)
+        # By the position of a row's first copy, which rounding in the values cannot change.
+        _, first, copy_of = np.unique(row_hashes(self.X), return_index=True, return_inverse=True)
+        return scramble(first[copy_of])
 
     def with_own_classes(self) -> Self:
         """Without the classes that no row has."""

@@ -1,7 +1,6 @@
 """One reader for each file format. All give chunks of rows, indexed by row number."""
 
 import csv
-import io
 import zipfile
 import zlib
 from collections import Counter
@@ -29,9 +28,12 @@ _SEPARATORS = ",;\t|"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
 
 
-def _open(path: Path) -> AbstractContextManager[IO[bytes]]:
-    compression = _COMPRESSIONS.get(path.suffix.lower())
-    return fsspec.core.OpenFile(fsspec.filesystem("file"), str(path), compression=compression)
+def _open(path: Path, encoding: str | None = None) -> AbstractContextManager[IO[Any]]:
+    """As bytes or, with an encoding, as text."""
+    compression, mode = _COMPRESSIONS.get(path.suffix.lower()), "rt" if encoding else "rb"
+    return fsspec.core.OpenFile(
+        fsspec.filesystem("file"), str(path), mode, compression, encoding, newline=""
+    )
 
 
 def _encoding(path: Path) -> str:
@@ -65,12 +67,9 @@ def _separator(lines: list[str]) -> str:
 
 def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> Frames:
     encoding = options.encoding or _encoding(path)
-    with _open(path) as file:
-        separator = options.separator or _separator(
-            list(islice(io.TextIOWrapper(file, encoding, newline=""), 200))
-        )
-    with _open(path) as file:
-        lines = io.TextIOWrapper(file, encoding, newline="")
+    with _open(path, encoding) as lines:
+        separator = options.separator or _separator(list(islice(lines, 200)))
+    with _open(path, encoding) as lines:
         grid = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
         for frame in frames_from_grid(grid, options.header_row, expected):
             frame.attrs["separator"] = separator
@@ -82,7 +81,9 @@ def _workbook(path: Path, options: ReadOptions, expected: Collection[str]) -> Fr
 
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
     except CalamineError as error:
         raise ValueError(str(error)) from error
     if options.sheet is not None and options.sheet not in sheets:
@@ -122,9 +123,9 @@ def _parquet(path: Path, options: ReadOptions, expected: Collection[str]) -> Fra
 def _arff(path: Path, options: ReadOptions, expected: Collection[str]) -> Frames:
     import arff
 
-    with _open(path) as file:
+    with _open(path, options.encoding or _encoding(path)) as lines:
         try:
-            content = arff.load(io.TextIOWrapper(file, options.encoding or _encoding(path)))
+            content = arff.load(lines)
         except arff.ArffException as error:
             raise ValueError(str(error)) from error
     frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])

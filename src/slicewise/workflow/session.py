@@ -17,13 +17,15 @@ from slicewise.workflow.graph import Graph, Node, job_name
 from slicewise.workflow.layout import OUTPUTS
 
 # A stage's target has no wildcards, so the rules that do its work have other names.
-WORKERS = {
-    "download": ["download_file"],
-    "prepare": ["prepare_dataset"],
-    "embed": ["embed_representation"],
-    "decompose": ["decompose_folds"],
-    "train": ["train_shard"],
-    "evaluate": ["evaluate_model", "compare_models", "explore_clusters"],
+_WORKERS = {
+    "download": "download_file",
+    "prepare": "prepare_dataset",
+    "embed": "embed_representation",
+    "decompose": "decompose_folds",
+    "train": "train_shard",
+    "evaluate": "evaluate_model",
+    "explore": "explore_clusters",
+    "compare": "compare_models",
 }
 
 
@@ -45,7 +47,7 @@ class Session:
         except InputError as error:
             _stop(str(error))
         if workflow.is_main_process:
-            _adapt(workflow)
+            _cap_cores(workflow)
 
     def outputs(self, rule: str) -> dict[str, str]:
         return {
@@ -66,6 +68,17 @@ class Session:
 
     def inputs(self, rule: str) -> Callable[[Any], Any]:
         return self._lookup(rule, lambda node: node.needs)
+
+    def target(self, stage: str, *rules: str) -> Callable[[Any], list[str]]:
+        """A stage's files. Forcing the stage forces the rules that do its work."""
+
+        def files(_: Any) -> list[str]:
+            forced, find = self._workflow.dag.forcerules, self._workflow.get_rule
+            if find(stage) in forced:
+                forced.update(find(_WORKERS[rule]) for rule in rules or [stage])
+            return self.graph.outputs_of(*rules or [stage])
+
+        return files
 
     def fingerprint(self, rule: str) -> Callable[[Any], Any]:
         return self._lookup(rule, lambda node: node.fingerprint)
@@ -97,12 +110,7 @@ class Session:
             )
 
 
-def _adapt(workflow: Any) -> None:
-    forced = workflow.dag_settings.forcerun if workflow.dag_settings else ()
-    if forced:
-        workflow.dag_settings.forcerun = {
-            rule for name in forced for rule in WORKERS.get(name, [name])
-        }
+def _cap_cores(workflow: Any) -> None:
     cores = workflow.resource_settings.cores
     if (
         cores and workflow.resource_settings.nodes is None
