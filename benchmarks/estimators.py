@@ -50,7 +50,7 @@ SHAPES = {
     "sparse (10,000 by 20,000)": lambda: words(10_000),
     "480 categories": lambda: categories(10_000),
 }
-NO_SVC = ("tall", "sparse")  # It would take many minutes.
+NO_SVC = ("tall",)  # It would take many minutes.
 
 
 def side_by_side(what, data, own, peer, fit_target=2):
@@ -128,7 +128,7 @@ def rows():
                 f"{shape}, AutoSlice's choice against SVC",
                 data,
                 auto.best_estimator_,
-                make_pipeline(StandardScaler(), SVC(C=10)),
+                SVC(C=10) if sparse.issparse(X) else make_pipeline(StandardScaler(), SVC(C=10)),
             )
         if shape.startswith("usual"):
             yield from overhead(data)

@@ -13,7 +13,7 @@ def test_coupling_recovers_consistent_probabilities(n_classes, seed):
     proba = np.random.default_rng(seed).dirichlet(np.ones(n_classes), 20)
     pairs = np.array(list(combinations(range(n_classes), 2)))
     positive = proba[:, pairs[:, 1]] / proba[:, pairs].sum(axis=2)
-    np.testing.assert_allclose(pairwise_votes(positive.T, pairs, n_classes), proba)
+    np.testing.assert_allclose(pairwise_votes(positive.T, n_classes), proba)
 
 
 @given(st.integers(1, 6), st.integers(0, 999))

@@ -5,8 +5,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import Pipeline
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -29,7 +31,9 @@ _MAX_ROWS_IN_DOUBLE = 3000
 _LEAST_ROWS_TO_SEARCH = 20
 # Boosting grows a tree for each class and scans each column, so it is tried only where cheap.
 _MAX_BOOSTED_COLUMNS_TIMES_CLASSES = 400
-_MAX_LINEAR_COEFFICIENTS = 700
+# A larger linear model is tried untuned, and only where the kernel leaves much of the variance.
+_MAX_CHEAP_COEFFICIENTS = 700
+_NEARLY_SOLVED = 0.1
 
 
 class _AutoSlice(BaseEstimator):
@@ -77,8 +81,11 @@ class _AutoSlice(BaseEstimator):
             trials = Trials(rows, model, seed)
             settings, errors = search.run(trials, settings)
             self.search_ = [each | {"error": float(found.mean())} for each, found in search.tried]
-            winner = None
-            for name, rival in self._flat_rivals(rows, template) if self.try_flat else []:
+            winner, solved = (
+                None,
+                errors.mean() < _NEARLY_SOLVED * trials.rows.targets.var(axis=0).sum(),
+            )
+            for name, rival in self._flat_rivals(rows, template, solved) if self.try_flat else []:
                 rival_errors = trials.flat_errors(rival)
                 self.search_.append({"flat": name, "error": float(rival_errors.mean())})
                 if clearly_lower(rival_errors, errors):
@@ -103,12 +110,19 @@ class _AutoSlice(BaseEstimator):
             random_state=seed,
         )
 
-    def _flat_rivals(self, rows: Rows, template: KernelFeatures) -> list[tuple[str, Pipeline]]:
+    def _flat_rivals(
+        self, rows: Rows, template: KernelFeatures, nearly_solved: bool
+    ) -> list[tuple[str, Pipeline]]:
         classify, size = rows.classes is not None, rows.X.shape[1] * rows.n_outputs
         rivals = []
-        if size <= _MAX_LINEAR_COEFFICIENTS or len(rows.known) < rows.X.shape[1]:
+        if size <= _MAX_CHEAP_COEFFICIENTS or not nearly_solved:
             linear = LogisticClassifier(C=None) if classify else RidgeCV(np.logspace(-3, 4, 8))
+            if size > _MAX_CHEAP_COEFFICIENTS and not sparse.issparse(rows.X):
+                linear = LogisticRegression(tol=2e-3, max_iter=1000) if classify else Ridge()
             scaled = KernelFeatures(**template.get_params() | {"single": False})
+            if sparse.issparse(rows.X):
+                scaled = make_pipeline(SimpleImputer(keep_empty_features=True), MaxAbsScaler())
+                linear = linear if classify else Ridge()
             rivals.append(("linear", Pipeline([("features", scaled), ("model", linear)])))
         if size <= _MAX_BOOSTED_COLUMNS_TIMES_CLASSES and not sparse.issparse(rows.X):
             boosting = BoostingClassifier() if classify else BoostingRegressor()

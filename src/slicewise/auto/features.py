@@ -3,8 +3,10 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils import Tags
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -70,12 +72,20 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         X = self._checked(X, reset=True)
         seed = as_seed(self.random_state)
         n_rows = min(_MAX_ROWS, max(_MAX_CELLS // X.shape[1], _RELEVANCE_ROWS))
-        sample = dense(X[sample_of(np.arange(X.shape[0]), n_rows, seed)])
-        self.fill_ = _column_means(sample)
+        sample = self._storable(
+            X[
+                sample_of(
+                    np.arange(X.shape[0]), _MAX_ROWS if self._stays_sparse(X) else n_rows, seed
+                )
+            ]
+        )
+        self.fill_ = np.zeros(X.shape[1]) if sparse.issparse(sample) else _column_means(sample)
         self.knots_ = _rank_knots(self._filled(sample)) if self.warp == "rank" else None
         sample = self._warped(sample)
-        self.mean_, self.scale_ = sample.mean(axis=0, dtype=float), np.ones(X.shape[1])
-        if self.standardise:
+        self.mean_, self.scale_ = np.ravel(sample.mean(axis=0, dtype=float)), np.ones(X.shape[1])
+        if self.standardise and sparse.issparse(sample):
+            self.scale_ = 1 / MaxAbsScaler().fit(sample).scale_
+        elif self.standardise:
             self.scale_ = column_scales(sample)
         self.projection_ = self.stretch_ = None
         if self.n_axes or self.whiten:
@@ -99,11 +109,15 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         return in_blocks(self._apply, self._checked(X), self.n_jobs)
 
     def _apply(self, X: Matrix) -> Array:
-        features = self._warped(dense(X)) - self.mean_.astype(X.dtype)
+        warped = self._warped(self._storable(X))
         if self.projection_ is None:
-            features *= self.scale_
+            features = (warped - self.mean_) * self.scale_
+        elif sparse.issparse(warped):
+            features = warped @ self.projection_ - self.mean_ @ self.projection_
         else:
-            features = features @ self.projection_.astype(X.dtype)
+            features = (warped - self.mean_.astype(X.dtype)) @ self.projection_.astype(
+                X.dtype, copy=False
+            )
         if not np.isfinite(features).all():
             raise ValueError("Input X contains infinity or a value too large to compute with.")
         if self.unit_rows:
@@ -112,14 +126,25 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             features = features @ self.stretch_
         return np.asarray(features, dtype=np.float32 if self.single else float)
 
+    def _stays_sparse(self, X: Matrix) -> bool:
+        return bool(sparse.issparse(X) and self.n_axes and self.warp != "rank")
+
+    def _storable(self, X: Matrix) -> Matrix:
+        return sparse.csr_array(X) if self._stays_sparse(X) else dense(X)
+
     def _filled(self, X: Array) -> Array:
         blank = np.isnan(X)
         return np.where(blank, self.fill_, X).astype(X.dtype) if blank.any() else X
 
-    def _warped(self, X: Array) -> Array:
+    def _warped(self, X: Matrix) -> Matrix:
+        if sparse.issparse(X):
+            values = np.where(np.isnan(X.data), self.fill_[X.indices], X.data).astype(X.dtype)
+            return sparse.csr_array(
+                (_root(values) if self.warp else values, X.indices, X.indptr), X.shape
+            )
         X = self._filled(X)
         if self.warp == "root":
-            return np.sqrt(X) if X.min() >= 0 else np.asarray(np.sign(X) * np.sqrt(np.abs(X)))
+            return _root(X)
         if self.knots_ is not None:
             columns = [
                 np.interp(column, *knots) for column, knots in zip(X.T, self.knots_, strict=True)
@@ -137,6 +162,12 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+def _root(values: Array) -> Array:
+    return (
+        np.sqrt(values) if values.min(initial=0) >= 0 else np.sign(values) * np.sqrt(np.abs(values))
+    )
 
 
 def _column_means(X: Array) -> Array:

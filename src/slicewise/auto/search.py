@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from slicewise.auto.features import KernelFeatures
 from slicewise.auto.trials import Trials
@@ -32,11 +33,12 @@ def clearly_lower(errors: Array, than: Array) -> bool:
 def starting_settings(X: Matrix) -> Settings:
     """Wide rows whose columns share a range, such as pixels or embeddings, start unscaled."""
     wide = X.shape[1] > _WIDE
-    ranges = np.ptp(np.nan_to_num(dense(X[:: X.shape[0] // 1000 + 1])), axis=0)
+    sample = X[:: X.shape[0] // 1000 + 1]
+    ranges = np.nan_to_num(dense(sample.max(axis=0) - sample.min(axis=0)))
     typical = np.median(ranges[ranges > 0]) if ranges.any() else 1
     return {
         "warp": None,
-        "standardise": not (wide and ranges.max() < 4 * typical),
+        "standardise": not (wide and (sparse.issparse(X) or ranges.max() < 4 * typical)),
         "n_axes": 72 if wide else None,
         "whiten": 0.25 if wide else 0.0,
         "unit_rows": False,

@@ -27,18 +27,23 @@ def along_paths(positive: Array, nodes: list[tuple[list[int], list[int]]], n_cla
 def normalised_scores(positive: Array, n_classes: int) -> Array:
     if n_classes == 2:
         positive = np.vstack([1 - positive, positive])
-    return normalise_rows(np.maximum(positive.T, 1e-300))
+    scores = np.maximum(positive, 1e-300)
+    return (scores / scores.sum(axis=0)).T
 
 
-def pairwise_votes(positive: Array, pairs: Array, n_classes: int) -> Array:
-    """Coupled probabilities (Price et al., 1994), with the winner of the vote on top."""
+def pairwise_votes(positive: Array, n_classes: int) -> Array:
+    """Coupled probabilities (Price et al., 1994), with the winner of the vote on top.
+
+    The pairs come in order: (0, 1), (0, 2), ..., (1, 2), ...
+    """
     votes, odds_against = np.zeros((2, n_classes, positive.shape[1]))
-    for to_high, (low, high) in zip(_uncertain(positive), pairs, strict=True):
-        votes[high] += to_high > 0.5
-        votes[low] += to_high <= 0.5
-        odds = to_high / (1 - to_high)
-        odds_against[low] += odds
-        odds_against[high] += 1 / odds
+    by_low_class = np.split(positive, np.cumsum(np.arange(n_classes - 1, 1, -1)))
+    for low, to_high in enumerate(map(_uncertain, by_low_class)):
+        high_wins, odds = to_high > 0.5, to_high / (1 - to_high)
+        votes[low] += len(to_high) - high_wins.sum(axis=0)
+        votes[low + 1 :] += high_wins
+        odds_against[low] += odds.sum(axis=0)
+        odds_against[low + 1 :] += 1 / odds
     proba = normalise_rows(1 / (1 + odds_against.T))
     rows, likeliest, winner = np.arange(len(proba)), proba.argmax(1), (votes.T + proba).argmax(1)
     proba[rows, winner], proba[rows, likeliest] = proba[rows, likeliest], proba[rows, winner]

@@ -38,4 +38,4 @@ class OneVsOneClassifier(_Reduction):
     decomposition_type = AllPairs
 
     def _combine(self, query: Query) -> Array:
-        return pairwise_votes(query.ask_all(len(self.models_)), self.router_, len(self.classes_))
+        return pairwise_votes(query.ask_all(len(self.models_)), len(self.classes_))

@@ -5,6 +5,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -28,11 +29,13 @@ from slicewise.foundation.seeds import as_seed, sample_of, seeded_clone
 from slicewise.foundation.temperature import fit_sharpness, softmax_rows
 from slicewise.foundation.threads import parallel_map
 from slicewise.learners.base import Learner
-from slicewise.learners.logistic import LogisticClassifier
+from slicewise.learners.logistic import LogisticClassifier, LogisticStack
 
 _HELD_OUT_ROWS = 6000
 _LEAST_HELD_OUT_SHARE = 0.1
 _PREDICTION_BLOCK_ROWS = 20_000
+_PREDICTION_BLOCK_CELLS = 20_000_000
+_STACK_BLOCK_CELLS = 2**16
 # Below this many rows, starting threads costs more than it saves.
 _LEAST_PARALLEL_ROWS = 256
 
@@ -45,9 +48,12 @@ class Query:
     routed_on: Matrix
     ask: Callable[[int, Array | None], Array]
     n_jobs: int | None
+    stack: LogisticStack | None = None
 
     def ask_all(self, n_slices: int) -> Array:
         """Slices by rows: each two-sided model's probability of its second side."""
+        if self.stack is not None:
+            return self.stack.positive(self.X)
         answers = parallel_map(
             lambda number: self.ask(number, None)[:, 1], range(n_slices), self.n_jobs
         )
@@ -128,6 +134,8 @@ class SlicedEstimator(BaseEstimator):
             self.classes_ = rows.classes
         self.router_, self.view_, self.prior_ = plan.router, None, rows.prior
         self.models_, self.parts_ = [each.model for each in fitted], list(parts)
+        two_sided = all(piece.positive is not None for piece in plan.slices)
+        self.stack_ = LogisticStack.of(self.estimators_) if two_sided else None
         self._learn_combination(rows, fitted)
         self.sharpness_ = (
             self._calibrated(rows, fitted, seed, routed_on) if self.calibrate else None
@@ -138,15 +146,24 @@ class SlicedEstimator(BaseEstimator):
         """Rows by outputs, for checked rows. `routed_on` is the router's view, where it has its own."""
         if routed_on is None:
             routed_on = self._viewed(X)
-        if X.shape[0] > _PREDICTION_BLOCK_ROWS:
-            parts = blocks(X.shape[0], _PREDICTION_BLOCK_ROWS)
-            return np.concatenate([self.outputs(X[part], routed_on[part]) for part in parts])
+        size = _PREDICTION_BLOCK_ROWS
+        if self.stack_ is not None:
+            size = max(_STACK_BLOCK_CELLS // len(self.models_), _LEAST_PARALLEL_ROWS)
+        elif not hasattr(self.router_, "route"):  # Every slice answers for every row.
+            size = min(size, _PREDICTION_BLOCK_CELLS // max(len(self.models_), 1) + 1)
+        if X.shape[0] > size:
+            parts = blocks(X.shape[0], size)
+            alone = self.stack_ is None or len(parts) < 4  # Then the slices get the threads.
+            run: Any = map if alone else partial(parallel_map, n_jobs=self.n_jobs)
+            return np.concatenate(
+                [*run(lambda part: self.outputs(X[part], routed_on[part]), parts)]
+            )
 
         def ask(number: int, positions: Array | None) -> Array:
             return self.models_[number].outputs(X if positions is None else X[positions])
 
         n_jobs = self.n_jobs if X.shape[0] >= _LEAST_PARALLEL_ROWS else 1
-        combined = self._combine(Query(X, routed_on, ask, n_jobs))
+        combined = self._combine(Query(X, routed_on, ask, n_jobs, self.stack_))
         return (
             combined if self.sharpness_ is None else softmax_rows(self.sharpness_ * _log(combined))
         )

@@ -1,5 +1,8 @@
 """Logistic regression that picks its solver, and on request its penalty."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
@@ -46,6 +49,30 @@ class LogisticClassifier(ProbabilisticLearner):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+@dataclass(frozen=True)
+class LogisticStack:
+    """Many two-class models as one matrix, so that a single product asks them all."""
+
+    coef: Array
+    intercept: Array
+
+    @classmethod
+    def of(cls, models: list[Any]) -> "LogisticStack | None":
+        if not models or not all(type(each) is LogisticClassifier for each in models):
+            return None
+        coef = np.array([each.coef_[1] for each in models])
+        return cls(coef, np.array([each.intercept_[1:] for each in models]))
+
+    def positive(self, X: Matrix) -> Array:
+        """Models by rows: the probability of the second class."""
+        odds = np.ascontiguousarray(self.coef @ X.T)
+        # In place, and several times sooner than SciPy's expit.
+        np.subtract(-self.intercept, odds, out=odds)
+        np.exp(np.minimum(odds, 80, out=odds), out=odds)
+        odds += 1
+        return np.reciprocal(odds, out=odds)
 
 
 def _solve(rows: Rows, C: float) -> tuple[Array, Array]:

@@ -35,7 +35,7 @@ _OWN_TYPES = {
     "learners.c45": "C45Classifier",
     "learners.kernel": "KernelClassifier KernelRegressor",
     "learners.kernel_ridge": "KernelExpansion",
-    "learners.logistic": "LogisticClassifier",
+    "learners.logistic": "LogisticClassifier LogisticStack",
     "models.novelty": "Novelty",
     "models.study_model": "StudyModel",
     "representations.axes": "Axes",

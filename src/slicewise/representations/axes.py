@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.decomposition import PCA
+from sklearn.utils.extmath import randomized_svd
 
 from slicewise.foundation.arrays import Array, Matrix, blocks, dense
 from slicewise.foundation.seeds import sample_of
@@ -34,11 +34,13 @@ def principal_axes(X: Matrix, n_axes: int, seed: int, n_jobs: int | None = None)
     """At most `n_axes` axes of a bounded sample of the rows."""
     rows = sample_of(np.arange(X.shape[0]), _MAX_ROWS, seed)
     if X.shape[1] > _MAX_FEATURES_FOR_COVARIANCE and len(rows) > 2:
-        solver = "arpack" if sparse.issparse(X) else "randomized"
-        n_axes = min(n_axes, len(rows) - 1, X.shape[1] - 1)
+        sample, n_axes = X[rows], min(n_axes, len(rows) - 1)
+        mean = np.ravel(sample.mean(axis=0))
+        # Centring would fill sparse rows in; their mean is small, and costs at most one axis.
+        centred = sample if sparse.issparse(X) else sample - mean
         with one_native_thread():
-            pca = PCA(n_axes, svd_solver=solver, iterated_power=2, random_state=seed).fit(X[rows])
-        return Axes(pca.mean_, pca.components_.T, pca.explained_variance_)
+            _, lengths, directions = randomized_svd(centred, n_axes, n_iter=2, random_state=seed)
+        return Axes(mean, directions.T, lengths**2 / len(rows))
 
     # Products are summed around a rough mean, since single precision cannot cancel a large one.
     rough = dense(X[rows[:: len(rows) // _BLOCK_ROWS + 1]]).mean(axis=0)
