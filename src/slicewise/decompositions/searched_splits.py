@@ -19,8 +19,8 @@ from slicewise.foundation.newton import fit_logistic
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.threads import one_native_thread
 
-_ROWS_PER_CLASS = 200
-_ROWS_PER_SPLIT = 3000
+_ROWS_PER_CLASS = 500
+_ROWS_PER_SPLIT = 6000
 _SEED_PAIRS = 48
 _FITTED_CANDIDATES = 6
 _ROTATION_PASSES = 4
