@@ -16,13 +16,17 @@ from slicewise import AutoSliceClassifier
 PEERS = ("grid-searched SVC", "300 extra trees", "LightGBM")
 
 
+def grid_search(n_columns, n_jobs):
+    grid = {"C": [1, 10, 100], "gamma": np.array([0.3, 1, 3]) / n_columns}
+    return make_pipeline(StandardScaler(), GridSearchCV(SVC(), grid, cv=3, n_jobs=n_jobs))
+
+
 def measure(name):
     """For ours and each peer: the error, the log-loss and the seconds to fit."""
     X, X_test, y, y_test = table(name)
-    grid = {"C": [1, 10, 100], "gamma": np.array([0.3, 1, 3]) / X.shape[1]}
     for model in (
         AutoSliceClassifier(),
-        make_pipeline(StandardScaler(), GridSearchCV(SVC(), grid, cv=3, n_jobs=-1)),
+        grid_search(X.shape[1], n_jobs=-1),
         ExtraTreesClassifier(300, n_jobs=-1, random_state=0),
         LGBMClassifier(verbose=-1),
     ):
@@ -61,4 +65,15 @@ def rows():
         "no worse",
         losses[0] <= losses[3],
     )
-    yield speed("total fit, against the grid search on both cores", *(len(SEVEN) * seconds[:2]), 2)
+    alone = sum(
+        timed(grid_search(X.shape[1], None).fit, X, y)[1] for X, _, y, _ in map(table, SEVEN)
+    )
+    yield speed(
+        "total fit, against the grid search as it comes, on one core",
+        len(SEVEN) * seconds[0],
+        alone,
+        2,
+    )
+    yield speed(
+        "total fit, against the grid search with `n_jobs=-1`", *(len(SEVEN) * seconds[:2]), 2
+    )

@@ -26,7 +26,7 @@ def rows():
             f"{name}: searched tree, against one-vs-rest",
             f"{own:.2%}",
             f"{other:.2%}",
-            f"{reductions[-1]:.0%} fewer errors",
+            f"{-reductions[-1]:+.0%} errors",
         )
     yield row(
         "mean of the seven",

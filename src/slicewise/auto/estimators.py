@@ -3,37 +3,39 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MaxAbsScaler
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from slicewise.auto.features import KernelFeatures
-from slicewise.auto.search import Search, clearly_lower, starting_settings
-from slicewise.auto.trials import Trials
+from slicewise.auto.rivals import flat_rivals
+from slicewise.auto.search import Search, starting_settings
+from slicewise.auto.trials import Trials, clearly_lower
 from slicewise.estimators.clustered import ClusteredClassifier, ClusteredRegressor
 from slicewise.estimators.flat import FlatClassifier, FlatRegressor
 from slicewise.foundation.arrays import FLOATS, Array, Estimator, Matrix
 from slicewise.foundation.parameters import check_count, check_flag, checked_input
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import as_seed
-from slicewise.learners.boosting import BoostingClassifier, BoostingRegressor
 from slicewise.learners.kernel import KernelClassifier, KernelRegressor
-from slicewise.learners.logistic import LogisticClassifier
 
 _OVERLAP = 4
 _BLENDED = 5
 _MAX_ROWS_IN_DOUBLE = 3000
 _LEAST_ROWS_TO_SEARCH = 20
-# Boosting grows a tree for each class and scans each column, so it is tried only where cheap.
-_MAX_BOOSTED_COLUMNS_TIMES_CLASSES = 400
-# A larger linear model is tried untuned, and only where the kernel leaves much of the variance.
-_MAX_CHEAP_COEFFICIENTS = 700
+_POLISH_ROWS = 40_000
+_MINIATURE_ROWS = (3000, 10_000)
+_MINIATURE_SLICE_ROWS = 1000
+_FLAT_MINIATURE_ROWS = 1200
 _NEARLY_SOLVED = 0.1
+
+
+def _miniature(rows: Rows, model: Estimator, seed: int) -> Trials:
+    if not hasattr(model, "max_slice_size"):
+        return Trials(rows, model, _FLAT_MINIATURE_ROWS, seed)
+    small = clone(model).set_params(max_slice_size=min(model.max_slice_size, _MINIATURE_SLICE_ROWS))
+    return Trials(rows, small, int(np.clip(len(rows.known) // 4, *_MINIATURE_ROWS)), seed)
 
 
 class _AutoSlice(BaseEstimator):
@@ -68,38 +70,45 @@ class _AutoSlice(BaseEstimator):
         return self
 
     def _choose(self, rows: Rows, seed: int) -> Pipeline:
-        classify = rows.classes is not None
-        flat = len(rows.known) <= self.max_slice_size
-        task = "classification" if classify else "regression"
+        classify, n_rows = rows.classes is not None, len(rows.known)
+        flat, task = n_rows <= self.max_slice_size, "classification" if classify else "regression"
         template = KernelFeatures(task=task, single=True, n_jobs=self.n_jobs, random_state=seed)
         search = Search(template, KernelClassifier() if classify else KernelRegressor())
+        flat_model = (FlatClassifier if classify else FlatRegressor)(random_state=seed)
+        model = flat_model if flat else self._clustered(classify, seed)
         settings = starting_settings(rows.X)
         self.search_: list[dict[str, Any]] = []
-        flat_model = FlatClassifier if classify else FlatRegressor
-        model = flat_model(random_state=seed) if flat else self._clustered(classify, seed)
-        if len(rows.known) >= _LEAST_ROWS_TO_SEARCH:
-            trials = Trials(rows, model, seed)
+        if n_rows >= _LEAST_ROWS_TO_SEARCH:
+            trials = _miniature(rows, model, seed)
             settings, errors = search.run(trials, settings)
             self.search_ = [each | {"error": float(found.mean())} for each, found in search.tried]
-            winner, solved = (
-                None,
-                errors.mean() < _NEARLY_SOLVED * trials.rows.targets.var(axis=0).sum(),
-            )
-            for name, rival in self._flat_rivals(rows, template, solved) if self.try_flat else []:
-                rival_errors = trials.flat_errors(rival)
-                self.search_.append({"flat": name, "error": float(rival_errors.mean())})
-                if clearly_lower(rival_errors, errors):
-                    winner, errors = rival, rival_errors
-            if winner is not None:
-                *steps, (_, learner) = winner.steps
-                return Pipeline([*steps, ("model", flat_model(learner, random_state=seed))])
+            if self.try_flat and (rival := self._better_flat_model(trials, errors, template)):
+                return Pipeline(
+                    [*rival.steps[:-1], ("model", flat_model.set_params(estimator=rival[-1]))]
+                )
+            if not flat and n_rows > _POLISH_ROWS / 2:
+                settings = search.polish(Trials(rows, model, _POLISH_ROWS, seed))
 
         features, learner = search.build(settings)
-        features.set_params(single=len(rows.known) > _MAX_ROWS_IN_DOUBLE)
+        features.set_params(single=n_rows > _MAX_ROWS_IN_DOUBLE)
         model.set_params(
             estimator=learner, **({"calibrate": True} if classify and not flat else {})
         )
         return Pipeline([("features", features), ("model", model)])
+
+    def _better_flat_model(
+        self, trials: Trials, errors: Array, template: KernelFeatures
+    ) -> Pipeline | None:
+        solved = errors.mean() < _NEARLY_SOLVED * trials.rows.targets.var(axis=0).sum()
+        winner = None
+        for name, rival in flat_rivals(trials.rows, template, solved):
+            found = trials.flat_errors(rival, errors)
+            self.search_.append(
+                {"flat": name, "error": None if found is None else float(found.mean())}
+            )
+            if found is not None and clearly_lower(found, errors):
+                winner, errors = rival, found
+        return winner
 
     def _clustered(self, classify: bool, seed: int) -> Estimator:
         return (ClusteredClassifier if classify else ClusteredRegressor)(
@@ -109,25 +118,6 @@ class _AutoSlice(BaseEstimator):
             n_jobs=self.n_jobs,
             random_state=seed,
         )
-
-    def _flat_rivals(
-        self, rows: Rows, template: KernelFeatures, nearly_solved: bool
-    ) -> list[tuple[str, Pipeline]]:
-        classify, size = rows.classes is not None, rows.X.shape[1] * rows.n_outputs
-        rivals = []
-        if size <= _MAX_CHEAP_COEFFICIENTS or not nearly_solved:
-            linear = LogisticClassifier(C=None) if classify else RidgeCV(np.logspace(-3, 4, 8))
-            if size > _MAX_CHEAP_COEFFICIENTS and not sparse.issparse(rows.X):
-                linear = LogisticRegression(tol=2e-3, max_iter=1000) if classify else Ridge()
-            scaled = KernelFeatures(**template.get_params() | {"single": False})
-            if sparse.issparse(rows.X):
-                scaled = make_pipeline(SimpleImputer(keep_empty_features=True), MaxAbsScaler())
-                linear = linear if classify else Ridge()
-            rivals.append(("linear", Pipeline([("features", scaled), ("model", linear)])))
-        if size <= _MAX_BOOSTED_COLUMNS_TIMES_CLASSES and not sparse.issparse(rows.X):
-            boosting = BoostingClassifier() if classify else BoostingRegressor()
-            rivals.append(("boosting", Pipeline([("model", boosting)])))
-        return rivals
 
     def _checked(self, X: Any) -> Matrix:
         check_is_fitted(self)

@@ -6,15 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from slicewise.auto.features import KernelFeatures
-from slicewise.auto.trials import Trials
+from slicewise.auto.trials import MARGIN, Trials, clearly_lower
 from slicewise.foundation.arrays import Array, Estimator, Matrix, dense
 
 Settings = dict[str, Any]
 
 _WIDE = 100
-_PASSES = 3
-# A change is taken when it lowers the error by this many standard errors of the difference.
-_MARGIN = 0.7
+_PASSES = 2
+_CLOSE = 1.03
 _LADDERS: dict[str, tuple[Any, ...]] = {
     "n_axes": (16, 32, 48, 72, 128, 200, 320),
     "whiten": (0.0, 0.25, 0.5, 0.75, 1.0),
@@ -23,11 +22,6 @@ _LADDERS: dict[str, tuple[Any, ...]] = {
     "relevance": (0, 1, 3),
 }
 _KERNEL_KEYS = ("kernel", "gamma", "alpha")
-
-
-def clearly_lower(errors: Array, than: Array) -> bool:
-    gains = than - errors
-    return bool(gains.mean() > _MARGIN * gains.std() / len(gains) ** 0.5 + 1e-3 * than.mean())
 
 
 def starting_settings(X: Matrix) -> Settings:
@@ -57,8 +51,7 @@ class Search:
 
     def run(self, trials: Trials, start: Settings) -> tuple[Settings, Array]:
         """The best settings found, and their errors."""
-        self._trials = trials
-        self.best, self.errors = start, self._errors_of(start)
+        self._begin(trials, start, MARGIN)
         wide = self.best["n_axes"] is not None
         for later in range(_PASSES):
             before = self.best
@@ -77,8 +70,25 @@ class Search:
                 self._climb("relevance")
             if self.best is before:
                 break
-        self._tune_kernel()
         return self.best, self.errors
+
+    def polish(self, trials: Trials) -> Settings:
+        """More rows bear a more flexible model than the miniature does: retry the near misses on them."""
+        start = self.best
+        wanted = [(("alpha",), -1), (("gamma", "alpha"), -1)] + [(("n_axes",), 1)] * bool(
+            start["n_axes"]
+        )
+        changes = [change for each in wanted if (change := self._step(*each))]
+        limit = _CLOSE * self.errors.mean()
+        if close := [each for each in changes if self._errors_of(start | each).mean() < limit]:
+            self._begin(trials, start, 0)
+            for change in close:
+                self._try(change)
+        return self.best
+
+    def _begin(self, trials: Trials, start: Settings, margin: float) -> None:
+        self._trials, self._margin, self.tried = trials, margin, []
+        self.best, self.errors = start, self._errors_of(start)
 
     def _tune_kernel(self) -> None:
         self._climb("gamma")
@@ -102,7 +112,7 @@ class Search:
     def _try(self, *changes: Settings) -> bool:
         candidates = [self.best | change for change in changes]
         scored = [(each, self._errors_of(each)) for each in candidates]
-        better = [pair for pair in scored if clearly_lower(pair[1], self.errors)]
+        better = [pair for pair in scored if clearly_lower(pair[1], self.errors, self._margin)]
         if better:
             self.best, self.errors = min(better, key=lambda pair: pair[1].mean())
         return bool(better)

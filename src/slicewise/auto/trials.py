@@ -13,16 +13,22 @@ from sklearn.base import clone
 
 from slicewise.auto.features import KernelFeatures
 from slicewise.decompositions.plan import Plan
+from slicewise.estimators.clustered import RoutedEstimator
 from slicewise.estimators.engine import SlicedEstimator
 from slicewise.estimators.slice_fitting import cross_predict
 from slicewise.foundation.arrays import Array, Estimator
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.threads import parallel_map
 
-_SAMPLE_ROWS = 10_000
-_FLAT_SAMPLE_ROWS = 2000
-_SLICE_ROWS = 1400
 _FOLDS = 3
+# A change is taken when it lowers the error by this many standard errors of the difference.
+MARGIN = 0.7
+_FAR_BEHIND = 1.5
+
+
+def clearly_lower(errors: Array, than: Array, margin: float = MARGIN) -> bool:
+    gains = than - errors
+    return bool(gains.mean() > margin * gains.std() / len(gains) ** 0.5 + 1e-3 * than.mean())
 
 
 @dataclass(frozen=True)
@@ -37,18 +43,17 @@ class _Trial:
 class Trials:
     """Every method gives squared errors on the same rows, so that candidates compare row by row."""
 
-    def __init__(self, rows: Rows, model: SlicedEstimator, seed: int):
-        bound = getattr(model, "max_slice_size", None)
-        self.rows = rows.take(
-            rows.labelled_sample(_SAMPLE_ROWS if bound else _FLAT_SAMPLE_ROWS, seed)
+    def __init__(self, rows: Rows, model: SlicedEstimator, n_rows: int, seed: int):
+        self.rows, self.model, self.seed = (
+            rows.take(rows.labelled_sample(n_rows, seed)),
+            model,
+            seed,
         )
-        self.model, self.seed = clone(model), seed
         folds = [self.rows.units % _FOLDS == fold for fold in range(_FOLDS)]
         # A representation that learns from the target is judged on rows that it did not see.
         # Few rows take turns; many can spare a fold.
         self.unseen = [fold for fold in folds if fold.any()]
-        if bound:
-            self.model.set_params(max_slice_size=min(bound, _SLICE_ROWS))
+        if isinstance(model, RoutedEstimator):
             self.unseen = [~min(folds, key=np.sum)]
         self.scored = np.any(self.unseen, axis=0)
         self._trials: dict[str, list[_Trial]] = {}
@@ -69,12 +74,19 @@ class Trials:
             )
 
         self._each(judge, self._trials[key])
-        return self._errors(outputs[self.scored])
+        return self._errors(outputs[self.scored], self.scored)
 
-    def flat_errors(self, learner: Estimator) -> Array:
-        return self._errors(
-            cross_predict(learner, self.rows, self.scored, self.rows.prior, self.seed)
-        )
+    def flat_errors(self, learner: Estimator, to_beat: Array) -> Array | None:
+        """None for a learner that is so far behind after one fold that the rest are spared."""
+        errors, folds = np.empty(len(to_beat)), self.rows.units % _FOLDS
+        for fold in np.unique(folds[self.scored]):
+            asked = self.scored & (folds == fold)
+            outputs = cross_predict(learner, self.rows, asked, self.rows.prior, self.seed)
+            own = asked[self.scored]
+            errors[own] = self._errors(outputs, asked)
+            if clearly_lower(to_beat[own], errors[own], _FAR_BEHIND):
+                return None
+        return errors
 
     def _trial(self, features: KernelFeatures, scored: Array) -> _Trial:
         hidden = scored & bool(features.relevance) & (not scored.all())
@@ -92,8 +104,6 @@ class Trials:
             else [function(items[0])]
         )
 
-    def _errors(self, outputs: Array) -> Array:
-        errors = ((outputs - self.rows.targets[self.scored]) ** 2).sum(axis=1)
-        return np.asarray(
-            errors if self.rows.weights is None else errors * self.rows.weights[self.scored]
-        )
+    def _errors(self, outputs: Array, rows: Array) -> Array:
+        errors = ((outputs - self.rows.targets[rows]) ** 2).sum(axis=1)
+        return errors if self.rows.weights is None else errors * self.rows.weights[rows]

@@ -9,7 +9,8 @@ from slicewise.foundation.arrays import Array, blocks, positions_by_value
 from slicewise.learners.lapack import factorise_in_place, invert_in_place, solve_factorised
 
 KERNELS = ("rbf", "matern", "laplace")
-_BLOCK_ROWS = 128
+# Small enough for the cache, and large enough that threads seldom wait for Python.
+_BLOCK_CELLS = 300_000
 # Below this penalty, single-precision rounding outweighs it.
 _LEAST_SINGLE_ALPHA = 1e-3
 
@@ -29,7 +30,7 @@ class KernelExpansion:
         queries = _as_queries(((X - self.origin) * self.scale).astype(self.support.dtype))
         parts = [
             _similarities(self.kernel, queries[block], self.support) @ self.coefficients
-            for block in blocks(len(X), _BLOCK_ROWS)
+            for block in blocks(len(X), max(_BLOCK_CELLS // len(self.support), 64))
         ]
         return np.asarray(np.concatenate(parts) + self.offset)
 
@@ -95,7 +96,9 @@ def fit_kernel_ridge(
 def _factorised(kernel: str, scaled: Array, ridge: Array) -> Array:
     queries, support = _as_queries(scaled), _as_support(scaled)
     matrix = np.empty((len(scaled), len(scaled)), scaled.dtype)
-    for block in blocks(len(scaled), _BLOCK_ROWS):  # LAPACK reads only one triangle.
+    for block in blocks(
+        len(scaled), max(_BLOCK_CELLS // len(scaled), 64)
+    ):  # LAPACK reads only one triangle.
         matrix[block, block.start :] = _similarities(kernel, queries[block], support[block.start :])
     np.fill_diagonal(matrix, 1 + ridge)
     factorise_in_place(matrix.T)
