@@ -5,7 +5,7 @@ from samples import ROOT
 from slicewise.config.loading import ConfigError, load_study
 from slicewise.config.resolving import Resolver
 from slicewise.recipes.methods import build_estimator
-from slicewise.workflow.graph import Graph
+from slicewise.workflow.study_jobs import build_graph
 
 
 def resolved(text):
@@ -104,4 +104,4 @@ def test_the_shipped_studies_are_valid_and_share_no_data_set(tmp_path, monkeypat
     studies = [load_study(yaml.safe_load(path.read_text())) for path in ROOT.glob("config/*.yaml")]
     names = [name for study in studies for name in study.datasets]
     assert len(names) == len(set(names)) > len(studies)
-    assert all("report" in Graph(study).nodes for study in studies)
+    assert all("report" in build_graph(study).nodes for study in studies)

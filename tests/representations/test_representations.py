@@ -70,3 +70,10 @@ def test_scaling_leaves_a_rare_flag_small():
     X = np.column_stack([np.arange(100.0), np.arange(100) == 0])
     scaled = sw.MixedScaler().fit_transform(X)
     assert (scaled[:, 0].std(), np.ptp(scaled[:, 1])) == pytest.approx((1, 1))
+
+
+def test_two_dimensions_keep_the_classes_apart():
+    X, y = load_digits(return_X_y=True)
+    model = sw.UMAPEmbedding(random_state=0)
+    flat = sw.OneVsOneClassifier().fit(model.fit_transform(X[::-1][:1400]), y[::-1][:1400])
+    assert flat.score(model.transform(X[:397]), y[:397]) > 0.88

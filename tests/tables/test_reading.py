@@ -255,3 +255,19 @@ def test_any_grouped_number_is_read_back(cents, marks):
 )
 def test_any_date_is_read_back(day, style):
     assert parse_dates(pd.Series([day.strftime(style[0])]), style[1])[0] == day.toordinal() - 719163
+
+
+def test_a_test_table_may_spell_the_labels_differently(tmp_path):
+    (tmp_path / "test.csv").write_text(text(TABLE.assign(label=[1.0, 0.0] * 15)))
+    (tmp_path / "train.csv").write_text(text(TABLE.assign(label=[1, 0] * 15)))
+    dataset = load_table(
+        DataSpec(table="t", target="label"), tmp_path / "train.csv", tmp_path / "test.csv"
+    )
+    assert dataset.classes[dataset.y].tolist() == [1, 0] * N
+
+
+def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path):
+    # The broken row would be the complaint, if parsing got that far.
+    content = b"x,label\n" + b"1,a\n" * 600_000 + b"1,a,extra\n" + b"1,a\n" * 20_000_000
+    with pytest.raises(InputError, match="more than 20,000,000 rows"):
+        load(tmp_path, content)

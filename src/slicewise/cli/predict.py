@@ -16,7 +16,7 @@ from slicewise.files.writing import write_csv
 from slicewise.foundation.arrays import Array
 from slicewise.models.saving import load
 from slicewise.models.study_model import StudyModel
-from slicewise.tables.columns import Style, infer_column, parse_column
+from slicewise.tables.columns import Style, infer_column, parse_column, respelled
 from slicewise.tables.formats import read_chunks
 from slicewise.tables.schema import RowReader, find_column
 from slicewise.tables.text import texts
@@ -56,7 +56,10 @@ class _Prediction:
             known, guesses = ~np.isnan(truth), predictions.to_numpy()
         else:
             labels, names = texts(chunk[target]), pd.Index(texts(pd.Series(self.model.classes_)))
-            truth, guesses = names.get_indexer(labels), names.get_indexer(texts(predictions))
+            truth, guesses = (
+                names.get_indexer(respelled(labels, names)),
+                names.get_indexer(texts(predictions)),
+            )
             known = np.asarray(labels != "")
             self.reader.surprises["unknown labels (scored as errors)", target] += int(
                 (known & (truth < 0)).sum()

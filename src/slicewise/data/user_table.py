@@ -12,7 +12,7 @@ from slicewise.data.specs import DataSpec
 from slicewise.data.target import check_classes, read_classes
 from slicewise.files.errors import InputError
 from slicewise.foundation.arrays import Array
-from slicewise.tables.columns import Column, Style, infer_column, parse_column
+from slicewise.tables.columns import Column, Style, infer_column, parse_column, respelled
 from slicewise.tables.formats import read_chunks
 from slicewise.tables.options import option_hint
 from slicewise.tables.schema import RowReader, find_column, require_column
@@ -33,10 +33,11 @@ def read_table(path: str | Path, spec: DataSpec) -> pd.DataFrame:
             require_column(spec.target, chunk.columns, "target")
         chunks.append(chunk)
         n_rows += len(chunk)
+        expected = max(n_rows, chunk.attrs.get("rows", 0))
         sizes = {
             "columns": (chunk.shape[1], MAX_COLUMNS),
-            "rows": (n_rows, MAX_ROWS),
-            "cells": (n_rows * chunk.shape[1], MAX_CELLS),
+            "rows": (expected, MAX_ROWS),
+            "cells": (expected * chunk.shape[1], MAX_CELLS),
         }
         for what, (size, limit) in sizes.items():
             if size > limit:
@@ -60,7 +61,11 @@ def load_table(spec: DataSpec, table: str | Path, test: str | Path | None) -> Da
     columns, X, notes = read_features(frame, spec)
     frames = [frame]
     if test is not None:
-        frames.append(read_table(test, spec))
+        frames.append(other := read_table(test, spec))
+        if spec.task != "regression":
+            own = require_column(target, other.columns, "target")
+            if not pd.api.types.is_bool_dtype(other[own]):
+                other[own] = respelled(texts(other[own]), texts(frame[target]).unique())
         reader = RowReader(columns, spec)
         X = np.vstack([X, reader.read(frames[1])])
         notes += [f"In the test table there are {warning}." for warning in reader.warnings()]

@@ -146,11 +146,13 @@ class SlicedEstimator(BaseEstimator):
         """Rows by outputs, for checked rows. `routed_on` is the router's view, where it has its own."""
         if routed_on is None:
             routed_on = self._viewed(X)
-        size = _PREDICTION_BLOCK_ROWS
-        if self.stack_ is not None:
-            size = max(_STACK_BLOCK_CELLS // len(self.models_), _LEAST_PARALLEL_ROWS)
-        elif not hasattr(self.router_, "route"):  # Every slice answers for every row.
-            size = min(size, _PREDICTION_BLOCK_CELLS // max(len(self.models_), 1) + 1)
+        answers_per_row = (
+            10 * len(self.prior_) if hasattr(self.router_, "route") else len(self.models_)
+        )
+        cells = _PREDICTION_BLOCK_CELLS if self.stack_ is None else _STACK_BLOCK_CELLS
+        size = min(
+            max(cells // max(answers_per_row, 1), _LEAST_PARALLEL_ROWS), _PREDICTION_BLOCK_ROWS
+        )
         if X.shape[0] > size:
             parts = blocks(X.shape[0], size)
             alone = self.stack_ is None or len(parts) < 4  # Then the slices get the threads.

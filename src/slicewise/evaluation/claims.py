@@ -35,8 +35,8 @@ def _fewer_errors(field: Field, claim: dict[str, Any]) -> tuple[bool | None, str
     # The ratio's influence function, so that the baseline's own noise is in the interval.
     spread = field.estimate(ratio * other - own)
     low, high = (1 - ratio + end / other.mean() for end in (spread.low, spread.high))
-    interval = f"95% interval {low:.1%} to {high:.1%}"
-    measured = f"{_scores(field, claim)}: {1 - ratio:.1%} fewer errors ({interval})."
+    interval = f"95% interval {-high:+.1%} to {-low:+.1%}"
+    measured = f"{_scores(field, claim)}: errors change by {ratio - 1:+.1%} ({interval})."
     return _decided(low > 0 and 1 - ratio >= claim["by"], high < claim["by"]), measured
 
 

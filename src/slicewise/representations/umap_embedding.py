@@ -4,7 +4,7 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, check_scalar
 
 from slicewise.foundation.arrays import Array, Matrix, normalise_rows, row_hashes
@@ -16,6 +16,7 @@ from slicewise.representations.axes import in_blocks, principal_axes
 
 _MAX_ROWS_FOR_EXACT_GRAPH = 15_000
 _LEAST_ROWS_FOR_LAYOUT = 4
+_LEAST_AXES_TO_START = 8
 
 
 class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -93,11 +94,10 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
         return in_blocks(place, np.arange(len(found)), self.n_jobs).astype(X.dtype)
 
-    @staticmethod
-    def warm_up(n_rows: int) -> None:
+    def warm_up(self, n_rows: int) -> None:
         """Load, or compile, the code that a fit on about this many rows needs."""
         rows = np.random.default_rng(0).normal(size=(min(n_rows, 12_000), 4))
-        UMAPEmbedding(n_epochs=12, random_state=0).fit(rows)
+        clone(self).set_params(n_epochs=12, random_state=0).fit(rows)
 
     def _reduce(self, X: Matrix) -> Array:
         return in_blocks(self.axes_.project, X, self.n_jobs)
@@ -113,13 +113,17 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         import numba
         from umap import UMAP
 
+        # Principal axes are a quick start, but classes overlap in a few, and there may be too few.
+        coarse_start = (
+            len(points) > 1000 and not _LEAST_AXES_TO_START <= self.n_components <= self.n_axes
+        )
         n_neighbors = min(self.n_neighbors, len(points) - 1)
         layout = UMAP(
             n_neighbors=n_neighbors,
             n_components=self.n_components,
             min_dist=self.min_dist,
             n_epochs=self.n_epochs or (50 if len(points) > 10_000 else 200),
-            init=start.astype(np.float32),
+            init="recursive" if coarse_start else start.astype(np.float32),
             precomputed_knn=_neighbour_graph(points, n_neighbors, seed, self.n_jobs),
             force_approximation_algorithm=True,  # Or small data would ignore the graph.
             compatibility_layout=False,

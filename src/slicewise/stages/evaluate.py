@@ -26,6 +26,7 @@ from slicewise.stages.folds import Prepared
 from slicewise.stages.job import Job
 
 _SAMPLE_ROWS = 5000
+_SILHOUETTE_ROWS = 1500
 
 
 class _Evaluation:
@@ -119,12 +120,9 @@ class _Evaluation:
         if self.is_sliced(self.final):
             projected = principal_axes(X, 2, 0).project(X)
             positions[:, : projected.shape[1]] = projected
-        distinct = slices is not None and 1 < len(np.unique(slices[::3])) < len(slices[::3])
-        silhouette = (
-            float(silhouette_score(X[::3], slices[::3]))
-            if slices is not None and distinct
-            else None
-        )
+        few, silhouette = sample_of(np.arange(len(X)), _SILHOUETTE_ROWS, 0), None
+        if slices is not None and 1 < len(np.unique(slices[few])) < len(few):
+            silhouette = float(silhouette_score(X[few], slices[few]))
         stability = np.mean(self.overlaps, axis=0) if self.overlaps else None
         return Portrait(self.fold.train[self.sample], positions, slices, stability, silhouette)
 

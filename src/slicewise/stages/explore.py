@@ -51,3 +51,7 @@ def run(job: Job) -> None:
         "gain": asdict(estimate(gains, design, counted=False)) if len(tests) > 1 else None,
     }
     write_json(job.outputs["exploration"], found)
+
+
+def on_failure(job: Job, cause: str) -> None:
+    write_json(job.outputs["exploration"], None)

@@ -67,6 +67,13 @@ def category_key(text: str) -> str:
     return key.removesuffix(".0") if key[:1].isdigit() else key.rstrip(".") or key
 
 
+def respelled(labels: pd.Series, known: Collection[str]) -> pd.Series:
+    """Labels in the training table's spelling, where another file writes TRUE or 1.0."""
+    keys = Counter(map(category_key, known))
+    usual = {category_key(each): each for each in known if keys[category_key(each)] == 1}
+    return labels.map({each: usual.get(category_key(each), each) for each in labels.unique()})
+
+
 def infer_column(
     name: str, values: pd.Series, options: ReadOptions, as_category: bool = False
 ) -> Column:

@@ -69,10 +69,12 @@ def _delimited(path: Path, options: ReadOptions, expected: Collection[str]) -> F
     encoding = options.encoding or _encoding(path)
     with _open(path, encoding) as lines:
         separator = options.separator or _separator(list(islice(lines, 200)))
+    with _open(path) as file:  # Counting lines is quick, and lets a huge table be refused early.
+        n_lines = sum(block.count(b"\n") for block in iter(lambda: file.read(_SAMPLE_BYTES), b""))
     with _open(path, encoding) as lines:
         grid = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
         for frame in frames_from_grid(grid, options.header_row, expected):
-            frame.attrs["separator"] = separator
+            frame.attrs |= {"separator": separator, "rows": n_lines - 1}
             yield frame
 
 
@@ -116,7 +118,9 @@ def _parquet(path: Path, options: ReadOptions, expected: Collection[str]) -> Fra
     with ParquetFile(path) as file:
         first = 1
         for batch in file.iter_batches(50_000):
-            yield _numbered(batch.to_pandas(ignore_metadata=True), first)
+            frame = _numbered(batch.to_pandas(ignore_metadata=True), first)
+            frame.attrs["rows"] = file.metadata.num_rows
+            yield frame
             first += len(batch)
 
 

@@ -72,6 +72,9 @@ def log_dataset(
         }
         for tag, value in tags.items():
             client.set_tag(runs[model], tag, str(value or ""))
+    for run in client.search_runs([experiment], "tags.winner = 'True'"):
+        if run.info.run_id not in runs.values():
+            client.set_tag(run.info.run_id, "winner", "")
     return runs
 
 

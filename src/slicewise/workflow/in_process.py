@@ -7,12 +7,12 @@ from typing import Any
 
 from slicewise.config.loading import load_study
 from slicewise.stages.job import Job, execute
-from slicewise.workflow.graph import Graph
+from slicewise.workflow.study_jobs import build_graph
 
 
 def run_in_process(config: Mapping[str, Any], skip: Collection[str] = ()) -> None:
     """For many small studies, where starting a process for each job would be most of the time."""
-    for node in Graph(load_study(config)).nodes.values():
+    for node in build_graph(load_study(config)).nodes.values():
         if node.rule not in skip:
             stage = import_module(f"slicewise.stages.{node.rule}")
             execute(

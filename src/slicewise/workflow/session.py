@@ -15,6 +15,7 @@ from slicewise.stages.job import PREFIX
 from slicewise.stages.launch import start_launcher
 from slicewise.workflow.graph import Graph, Node, job_name
 from slicewise.workflow.layout import OUTPUTS
+from slicewise.workflow.study_jobs import build_graph
 
 # A stage's target has no wildcards, so the rules that do its work have other names.
 _WORKERS = {
@@ -43,7 +44,7 @@ class Session:
         self._workflow = workflow
         sys.path.append(str(Path.cwd()))  # A config may name a class in a module beside it.
         try:
-            self.graph = Graph(load_study(config))
+            self.graph = build_graph(load_study(config))
         except InputError as error:
             _stop(str(error))
         if workflow.is_main_process:
