@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from slicewise.combinations.blending import majority_vote, without_certainty
 from slicewise.combinations.class_splits import pairwise_votes
+from slicewise.combinations.decisions import balanced_costs, decide
 
 
 @given(st.integers(2, 7), st.integers(0, 999))
@@ -30,3 +31,8 @@ def test_the_floor_leaves_ordinary_probabilities_alone():
     np.testing.assert_allclose(
         without_certainty(proba, np.array([0.5, 0.5]), 9), [[0.3, 0.7], [0.05 / 1.05, 1 / 1.05]]
     )
+
+
+def test_noise_in_a_very_rare_classs_probability_does_not_decide():
+    costs = balanced_costs(np.array([0.9999, 0.0001]))
+    assert decide(np.array([[0.9997, 0.0003], [0.99, 0.01]]), costs).tolist() == [0, 1]

@@ -8,6 +8,9 @@ import numpy as np
 
 from slicewise.foundation.arrays import Array
 
+# Smaller probabilities are seldom calibrated, and dividing by less would make their noise decide.
+_LEAST_SHARE = 1e-3
+
 
 def cost_matrix(costs: Mapping[Any, Mapping[Any, float]], classes: Array) -> Array:
     """True classes by predicted ones, from `costs[true][predicted]`. Other mistakes cost 1."""
@@ -34,8 +37,8 @@ def cost_matrix(costs: Mapping[Any, Mapping[Any, float]], classes: Array) -> Arr
 
 
 def balanced_costs(shares: Array) -> Array:
-    """Costs under which every class counts the same, however rare."""
-    return np.asarray((1 - np.eye(len(shares))) / np.where(shares > 0, shares, np.inf)[:, None])
+    """Costs under which every class counts the same."""
+    return (1 - np.eye(len(shares))) / np.maximum(shares, _LEAST_SHARE)[:, None]
 
 
 def decide(proba: Array, costs: Array | None) -> Array:

@@ -64,7 +64,10 @@ def headline(field: Field) -> dict[str, Any]:
         sentences.append(
             f"The flat {rival} does not scale, and learned from only {sampled:,} rows."
         )
-    sentences += [_meaning(field, outcome, decisive, useful), _delivery(field, winner)]
+    sentences += [
+        _meaning(field, outcome, min(decisive.high, flat_loss), useful),
+        _delivery(field, winner),
+    ]
     return {
         "outcome": outcome,
         "title": TITLES[outcome],
@@ -134,23 +137,16 @@ def _comparison(
     )
 
 
-def _meaning(field: Field, outcome: str, gain: Estimate, useful: float) -> str:
+def _meaning(field: Field, outcome: str, most: float, useful: float) -> str:
     largest, least = (
-        field.metric.show_gain(each).lstrip("+") + field.metric.gain_unit
-        for each in (gain.high, useful)
+        field.metric.show_gain(each).lstrip("+") + field.metric.gain_unit for each in (most, useful)
     )
     plausible = (
-        f"The largest gain still plausible is {largest}"
-        if gain.high > 0
-        else "No gain is plausible"
+        f"The largest gain still plausible is {largest}" if most > 0 else "No gain is plausible"
     )
     return {
         "gain": f"{plausible}."
-        + (
-            f" Even so, that is below the {least} that would be useful."
-            if gain.high < useful
-            else ""
-        ),
+        + (f" Even so, that is below the {least} that would be useful." if most < useful else ""),
         "near perfect": f"{plausible}; there is little left to gain.",
         "no useful gain": f"{plausible}, and a useful one would be {least}.",
         "too few rows": f"{plausible}, which would be useful: more labelled rows would settle it.",

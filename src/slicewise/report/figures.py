@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from slicewise.decompositions.mapping import leaves
 
 SLICED, FLAT, FAINT = "#0b6bcb", "#6b7280", "#d1d5db"
-MAX_LEGEND = 12
+MAX_LEGEND = 30
 _MAX_TREE_CLASSES = 250
 _LEAST_BAND_ROWS = 10
 STYLE = {
@@ -55,7 +55,9 @@ def colour(number: int, count: int) -> Any:
 
 
 def legend(axes: Any, handles: Any, labels: list[str]) -> None:
-    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
+    axes.legend(
+        handles, labels, loc="upper left", bbox_to_anchor=(1, 1), ncols=(len(labels) + 14) // 15
+    )
 
 
 def score_against_cost(rows: list[dict[str, Any]], sliced: set[str], metric: Any) -> str:
@@ -94,14 +96,6 @@ def point_map(positions: list[list[float]], values: list[Any], names: list[Any] 
         if len(present) <= MAX_LEGEND:
             handles = [axes.scatter([], [], color=colour(number, len(names))) for number in present]
             legend(axes, handles, [short(names[number]) for number in present])
-        elif len(present) <= 30:
-            for number in present:
-                axes.text(
-                    *np.median(points[numbers == number], axis=0),
-                    short(names[number], 10),
-                    ha="center",
-                    weight="bold",
-                )
     axes.set(xticks=[], yticks=[])
     return image(axes)
 

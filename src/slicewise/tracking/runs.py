@@ -71,10 +71,10 @@ def log_dataset(
             "winner": model == summary["verdict"]["winner"],
         }
         for tag, value in tags.items():
-            client.set_tag(runs[model], tag, str(value or ""))
+            client.set_tag(runs[model], tag, "" if value is None else str(value))
     for run in client.search_runs([experiment], "tags.winner = 'True'"):
         if run.info.run_id not in runs.values():
-            client.set_tag(run.info.run_id, "winner", "")
+            client.set_tag(run.info.run_id, "winner", "False")
     return runs
 
 
@@ -84,7 +84,6 @@ def _experiment(client: Any, name: str, study: str) -> str:
             client.restore_experiment(found.experiment_id)
         return str(found.experiment_id)
     root = artifact_root()
-    # The kind opens the UI on the table of runs.
     tags = {"slicewise.study": study, "mlflow.experimentKind": "custom_model_development"}
     try:
         return str(client.create_experiment(name, root and str(root / name), tags))
@@ -149,7 +148,7 @@ def _fill_run(
         if files.get("exploration"):
             shutil.copy(files["exploration"], folder)
         client.log_artifacts(run_id, folder)
-    client.log_inputs(run_id, [DatasetInput(Dataset(name, digest, "code", "{}"))])
+    client.log_inputs(run_id, [DatasetInput(Dataset(name, digest[:12], "code", "{}"))])
     with mlflow.start_run(run_id):
         requirements = [
             f"{package}=={params[f'versions.{package}']}"
