@@ -29,7 +29,7 @@ lint: $(READY)
 
 # numba's cache is filled first, since several processes must not do that at once.
 test: lint
-	.venv/bin/python -c "import slicewise; slicewise.UMAPEmbedding().warm_up(1500)"
+	.venv/bin/python -c "import slicewise; slicewise.UMAPEmbedding().warm_up(100)"
 	.venv/bin/pytest --numprocesses auto --dist loadgroup
 
 test-slow: $(READY)

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from samples import blobs
 from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
 
 import slicewise as sw
 from slicewise.representations.encoding import MAX_CATEGORIES, TableEncoder
@@ -73,7 +75,6 @@ def test_scaling_leaves_a_rare_flag_small():
 
 
 def test_two_dimensions_keep_the_classes_apart():
-    X, y = load_digits(return_X_y=True)
-    model = sw.UMAPEmbedding(random_state=0)
-    flat = sw.OneVsOneClassifier().fit(model.fit_transform(X[::-1][:1400]), y[::-1][:1400])
-    assert flat.score(model.transform(X[:397]), y[:397]) > 0.88
+    X, X_test, y, y_test = train_test_split(*load_digits(return_X_y=True), random_state=0)
+    model = make_pipeline(sw.UMAPEmbedding(random_state=0), sw.OneVsOneClassifier())
+    assert model.fit(X, y).score(X_test, y_test) > 0.9

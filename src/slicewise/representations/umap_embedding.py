@@ -17,6 +17,7 @@ from slicewise.representations.axes import in_blocks, principal_axes
 _MAX_ROWS_FOR_EXACT_GRAPH = 15_000
 _LEAST_ROWS_FOR_LAYOUT = 4
 _LEAST_AXES_TO_START = 8
+_MAX_ROWS_FOR_LONG_LAYOUT = 10_000
 
 
 class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -113,16 +114,15 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         import numba
         from umap import UMAP
 
-        # Principal axes are a quick start, but classes overlap in a few, and there may be too few.
-        coarse_start = (
-            len(points) > 1000 and not _LEAST_AXES_TO_START <= self.n_components <= self.n_axes
-        )
+        large = len(points) > _MAX_ROWS_FOR_LONG_LAYOUT
+        # A short layout cannot untangle a start on very few axes, nor fill more than there are.
+        coarse_start = large and not _LEAST_AXES_TO_START <= self.n_components <= self.n_axes
         n_neighbors = min(self.n_neighbors, len(points) - 1)
         layout = UMAP(
             n_neighbors=n_neighbors,
             n_components=self.n_components,
             min_dist=self.min_dist,
-            n_epochs=self.n_epochs or (50 if len(points) > 10_000 else 200),
+            n_epochs=self.n_epochs or (50 if large else 200),
             init="recursive" if coarse_start else start.astype(np.float32),
             precomputed_knn=_neighbour_graph(points, n_neighbors, seed, self.n_jobs),
             force_approximation_algorithm=True,  # Or small data would ignore the graph.
