@@ -1,10 +1,7 @@
 """`slicewise run`: write a config for a table, and run the workflow on it."""
 
 import os
-import re
 import shlex
-import subprocess
-import sys
 import time
 from argparse import Namespace
 from contextlib import ExitStack
@@ -12,18 +9,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from tqdm import tqdm
-
-import slicewise
 from slicewise.cli.arguments import given, local_file, read_options
-from slicewise.cli.study_folder import CONFIG, last_written, read_config, write_config
+from slicewise.cli.snakemake_call import run_workflow
+from slicewise.cli.study_folder import last_written, read_config, write_config
 from slicewise.config.loading import load_study
 from slicewise.data.locations import file_name, is_url
 from slicewise.files.errors import InputError
 from slicewise.files.writing import read_json
-from slicewise.stages.job import PREFIX
-
-_PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 
 
 def command(arguments: Namespace) -> int:
@@ -37,7 +29,7 @@ def command(arguments: Namespace) -> int:
             write_config(folder, asked, _proposal(asked, name, folder))
     study = load_study(read_config(folder))
     report, started = folder / "results/report.html", time.time()
-    status = _run_workflow(folder, arguments.cores)
+    status = run_workflow(folder, arguments.cores)
     if not status or (report.exists() and report.stat().st_mtime > started):
         for name in study.datasets:
             _conclude(folder, name)
@@ -118,63 +110,6 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
             "chosen-columns": {"columns": asked["cluster_on"], "steps": ["scale"]}
         }
     return config | {"models": default_models(dataset, asked["slice_by"], asked["cluster_on"])}
-
-
-def workflow_folder() -> Path:
-    package = Path(slicewise.__file__).parent
-    return package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
-
-
-def _run_workflow(folder: Path, cores: str) -> int:
-    """Show a bar and slicewise's own messages; everything else goes to the log."""
-    home, log_path = workflow_folder(), folder / "logs/snakemake.log"
-    options = {
-        "snakefile": home / "Snakefile",
-        "configfile": CONFIG,
-        "workflow-profile": home / "profiles/default",
-        "cores": cores,
-    }
-    call = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        *(f"--{name}={value}" for name, value in options.items()),
-    ]
-    log_path.parent.mkdir(exist_ok=True)
-    explained = False
-    with (
-        log_path.open("a", encoding="utf-8") as log,
-        tqdm(
-            desc="jobs",
-            leave=False,
-            bar_format="{desc} {n}/{total} {bar} {elapsed}",
-            total=1,
-            mininterval=0.5,
-        ) as bar,
-        subprocess.Popen(
-            call,
-            cwd=folder,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        ) as process,
-    ):
-        for line in process.stdout or ():
-            log.write(line)
-            if progress := _PROGRESS.match(line):
-                bar.total = int(progress[2])
-                bar.update(int(progress[1]) - bar.n)
-            elif line.startswith(PREFIX):
-                explained = True
-                bar.write(line.rstrip(), file=sys.stderr)
-    if process.returncode and not explained:
-        print(
-            f"{PREFIX}The workflow stopped. See {log_path}, and run the same command again.",
-            file=sys.stderr,
-        )
-    return process.returncode
 
 
 def _conclude(folder: Path, name: str) -> None:
