@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -65,3 +66,10 @@ def test_blanks_pass_and_infinities_do_not():
     assert model.score(X, y) > 0.85
     with pytest.raises(ValueError, match="infinity"):
         model.predict([[np.inf, 0]])
+
+
+def test_a_signal_spread_over_many_sparse_columns_goes_to_the_linear_model():
+    generator = np.random.default_rng(0)
+    X = sparse.random_array((5000, 6000), density=0.003, format="csr", rng=generator)
+    y = (X @ generator.normal(size=(6000, 3))).argmax(axis=1)
+    assert sw.AutoSliceClassifier().fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) > 0.45

@@ -21,6 +21,7 @@ from slicewise.foundation.rows import Rows
 from slicewise.foundation.threads import parallel_map
 
 _FOLDS = 3
+_MAX_FLAT_ROWS = 30_000
 # A change is taken when it lowers the error by this many standard errors of the difference.
 MARGIN = 0.7
 _FAR_BEHIND = 1.5
@@ -44,11 +45,12 @@ class Trials:
     """Every method gives squared errors on the same rows, so that candidates compare row by row."""
 
     def __init__(self, rows: Rows, model: SlicedEstimator, n_rows: int, seed: int):
-        self.rows, self.model, self.seed = (
-            rows.take(rows.labelled_sample(n_rows, seed)),
-            model,
-            seed,
-        )
+        sample = rows.labelled_sample(n_rows, seed)
+        self.rows, self.model, self.seed = rows.take(sample), model, seed
+        self._for_flat = self.rows
+        if rows.X.shape[1] > len(sample):  # With more columns than rows, a flat model needs more.
+            spare = np.setdiff1d(rows.labelled_sample(_MAX_FLAT_ROWS, seed), sample)
+            self._for_flat = rows.take(np.concatenate([sample, spare]))
         folds = [self.rows.units % _FOLDS == fold for fold in range(_FOLDS)]
         # A representation that learns from the target is judged on rows that it did not see.
         # Few rows take turns; many can spare a fold.
@@ -81,7 +83,8 @@ class Trials:
         errors, folds = np.empty(len(to_beat)), self.rows.units % _FOLDS
         for fold in np.unique(folds[self.scored]):
             asked = self.scored & (folds == fold)
-            outputs = cross_predict(learner, self.rows, asked, self.rows.prior, self.seed)
+            wanted = np.pad(asked, (0, len(self._for_flat) - len(asked)))
+            outputs = cross_predict(learner, self._for_flat, wanted, self.rows.prior, self.seed)
             own = asked[self.scored]
             errors[own] = self._errors(outputs, asked)
             if clearly_lower(to_beat[own], errors[own], _FAR_BEHIND):
