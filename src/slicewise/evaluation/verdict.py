@@ -155,4 +155,6 @@ def _meaning(field: Field, outcome: str, most: float, useful: float) -> str:
 
 def _delivery(field: Field, winner: str) -> str:
     rows = "the training rows" if field.folds[-1].role != "final" else "all rows"
+    if sampled := field.results[winner].sample_rows:
+        rows = f"a sample of {sampled:,} rows"
     return f"The saved model is {winner}, fitted on {rows}."
