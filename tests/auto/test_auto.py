@@ -73,3 +73,14 @@ def test_a_signal_spread_over_many_sparse_columns_goes_to_the_linear_model():
     X = sparse.random_array((5000, 6000), density=0.003, format="csr", rng=generator)
     y = (X @ generator.normal(size=(6000, 3))).argmax(axis=1)
     assert sw.AutoSliceClassifier().fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) > 0.45
+
+
+def test_the_twin_keeps_the_sliced_models_representation_in_one_slice():
+    X, y = rings(900, 0, noise_columns=2)
+    sliced = sw.AutoSliceClassifier(max_slice_size=300, try_flat=False).fit(X, y)
+    twin = clone(sliced).set_params(flat_rows=800, settings=sliced.settings_).fit(X, y)
+    (features, model), sliced_features = twin.best_estimator_, sliced.best_estimator_[0]
+    np.testing.assert_array_equal(features.transform(X), sliced_features.transform(X))
+    assert [each.n_rows for each in model.models_] == [pytest.approx(800, abs=2)]
+    assert model.calibrate
+    assert twin.score(*rings(1000, 1, 2)) > sliced.score(*rings(1000, 1, 2)) - 0.02

@@ -86,6 +86,12 @@ class Search:
                 self._try(change)
         return self.best
 
+    def retune_kernel(self, trials: Trials, start: Settings) -> Settings:
+        """Keep the representation, and tune the kernel for another kind of model."""
+        self._begin(trials, start, MARGIN)
+        self._tune_kernel()
+        return self.best
+
     def _begin(self, trials: Trials, start: Settings, margin: float) -> None:
         self._trials, self._margin, self.tried = trials, margin, []
         self.best, self.errors = start, self._errors_of(start)

@@ -13,7 +13,6 @@ from sklearn.base import clone
 
 from slicewise.auto.features import KernelFeatures
 from slicewise.decompositions.plan import Plan
-from slicewise.estimators.clustered import RoutedEstimator
 from slicewise.estimators.engine import SlicedEstimator
 from slicewise.estimators.slice_fitting import cross_predict
 from slicewise.foundation.arrays import Array, Estimator
@@ -44,7 +43,9 @@ class _Trial:
 class Trials:
     """Every method gives squared errors on the same rows, so that candidates compare row by row."""
 
-    def __init__(self, rows: Rows, model: SlicedEstimator, n_rows: int, seed: int):
+    def __init__(
+        self, rows: Rows, model: SlicedEstimator, n_rows: int, seed: int, take_turns: bool = False
+    ):
         sample = rows.labelled_sample(n_rows, seed)
         self.rows, self.model, self.seed = rows.take(sample), model, seed
         self._for_flat = self.rows
@@ -55,7 +56,7 @@ class Trials:
         # A representation that learns from the target is judged on rows that it did not see.
         # Few rows take turns; many can spare a fold.
         self.unseen = [fold for fold in folds if fold.any()]
-        if isinstance(model, RoutedEstimator):
+        if not take_turns:
             self.unseen = [~min(folds, key=np.sum)]
         self.scored = np.any(self.unseen, axis=0)
         self._trials: dict[str, list[_Trial]] = {}

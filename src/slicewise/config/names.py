@@ -35,7 +35,9 @@ SHORT_NAMES: dict[str, Entry | dict[str, Entry]] = {
     "logistic": ("slicewise.LogisticClassifier", {}),
     "naive_bayes": ("sklearn.naive_bayes.GaussianNB", {}),
     "ridge": _by_task("sklearn.linear_model.RidgeClassifier", "sklearn.linear_model.Ridge"),
-    "svm": _by_task("sklearn.svm.SVC", "sklearn.svm.SVR", C=10, cache_size=1000),
+    "svm": _by_task(
+        "sklearn.svm.SVC", "slicewise.learners.svm.StandardisedSVR", C=10, cache_size=1000
+    ),
     # Clusterers
     "gaussian_mixture": ("sklearn.mixture.GaussianMixture", {"n_components": 8}),
     "kmeans": ("sklearn.cluster.KMeans", {}),

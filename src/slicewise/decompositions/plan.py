@@ -25,12 +25,16 @@ class Slice:
     positive: Array | None = None
     # For a learner that finds its own structure, which unlabelled rows help with.
     unlabelled: Array | None = None
+    learner_params: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A decomposition that chooses among kinds of model names its `kind`, and takes one in `plan`."""
+
     router: Any
     slices: list[Slice]
+    kind: str | None = None
 
 
 class Decomposition(Protocol):

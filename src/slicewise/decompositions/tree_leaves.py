@@ -36,6 +36,8 @@ class TreeLeaves(BaseEstimator):
         self._validate_params()
         X, y = validate_data(self, X, y, accept_sparse="csr")
         kind = DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier
+        if kind is DecisionTreeRegressor:  # The tree takes a tiny variance for none.
+            y = (y - y.mean()) / (y.std() or 1)
         self.tree_ = kind(
             max_leaf_nodes=max(self.n_clusters, 2),
             min_impurity_decrease=0.0 if self.n_clusters > 1 else 1e300,

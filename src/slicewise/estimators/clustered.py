@@ -201,6 +201,21 @@ class SegmentedClassifier(_Segmented, SlicedClassifier):
     A flat model answers for values that are unseen, or had fewer than `min_rows` rows.
     """
 
+    def __init__(
+        self,
+        estimator: Estimator = None,
+        column: int = 0,
+        *,
+        min_rows: int = 10,
+        calibrate: bool = False,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ):
+        super().__init__(
+            estimator, column, min_rows=min_rows, n_jobs=n_jobs, random_state=random_state
+        )
+        self.calibrate = calibrate
+
 
 class SegmentedRegressor(_Segmented, SlicedRegressor):
     """As `SegmentedClassifier`, for a numeric target."""

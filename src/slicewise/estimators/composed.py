@@ -34,6 +34,11 @@ class _Composed(SlicedClassifier):
                 raise ValueError(f"{part!r} knows the classes {part.classes_}, not {rows.classes}.")
         return parts
 
+    def _has_probabilities(self) -> bool:
+        parts = getattr(self, "parts_", None) or self._parts()
+        calibrated = all(getattr(part, "calibrate", False) for part in parts)
+        return calibrated or super()._has_probabilities()
+
     def _opinions(self, query: Query) -> list[Array]:
         return [
             part.outputs(query.X)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from slicewise.decompositions.plan import Slice
@@ -83,6 +84,8 @@ def fit_slice(
     started = time.perf_counter()
     if piece.unlabelled is not None and getattr(learner, "learns_from_unlabelled_rows", False):
         piece = replace(piece, rows=np.union1d(piece.rows, piece.unlabelled))
+    if piece.learner_params:
+        learner = clone(learner).set_params(**piece.learner_params)
     own = _slice_rows(rows, piece)
     wanted = np.zeros(len(own), bool) if hold_out is None else hold_out[piece.rows]
     uninformed = rows.prior if piece.positive is None else np.full(2, 0.5)

@@ -11,12 +11,16 @@ from slicewise.learners.base import Learner, NumericLearner, ProbabilisticLearne
 from slicewise.learners.kernel_ridge import KERNELS, fit_kernel_ridge
 
 MAX_ROWS = 20_000
+# The rows that one flat kernel model learns from in a study, in about twenty seconds.
+AFFORDABLE_ROWS = 15_000
 _CALIBRATION_ROWS = 1000
 # Fewer do where the blend of the slices is calibrated again.
 _CALIBRATION_ROWS_IN_BLEND = 300
 
 
 class _KernelLearner(Learner):
+    affordable_rows = AFFORDABLE_ROWS
+
     def __init__(self, kernel: str = "rbf", *, gamma: float = 1.0, alpha: float = 0.03):
         self.kernel = kernel
         self.gamma = gamma

@@ -36,6 +36,7 @@ _OWN_TYPES = {
     "learners.kernel": "KernelClassifier KernelRegressor",
     "learners.kernel_ridge": "KernelExpansion",
     "learners.logistic": "LogisticClassifier LogisticStack",
+    "learners.svm": "StandardisedSVR",
     "models.novelty": "Novelty",
     "models.study_model": "StudyModel",
     "representations.axes": "Axes",
