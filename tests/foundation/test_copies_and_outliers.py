@@ -2,9 +2,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
+from slicewise.foundation.arrays import dense
 from slicewise.foundation.copies import first_copies
-from slicewise.foundation.outliers import is_wild, tamed, usual_range
+from slicewise.foundation.outliers import (
+    is_wild,
+    tamed,
+    tamed_rows,
+    tamed_target,
+    usual_range,
+    usual_ranges,
+)
 
 SEEDS = st.integers(0, 999)
 
@@ -77,3 +86,47 @@ def test_wild_values_are_found_in_any_unit(seed, unit, offset):
 )
 def test_what_is_not_wild(values):
     assert not is_wild(values, usual_range(values)).any()
+
+
+@given(SEEDS)
+def test_repeats_by_chance_are_no_copies_in_mixed_columns_either(seed):
+    generator = np.random.default_rng(seed)
+    X = generator.normal(size=(125, 12))[generator.integers(125, size=2000)]
+    assert n_copies(X, generator.random(2000) < 0.3) == 0
+
+
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+def test_copies_are_found_in_wide_rows(storage):
+    generator = np.random.default_rng(0)
+    X = generator.poisson(0.1, (200, 300)) * 1.0
+    original = np.r_[np.arange(200), np.arange(50)]
+    np.testing.assert_array_equal(first_copies(storage(X[original]), original % 2), original)
+
+
+@given(SEEDS, st.sampled_from([5, 40, 3000]))
+def test_screening_columns_misses_no_wild_value(seed, n_rows):
+    X = np.random.default_rng(seed).standard_cauchy((n_rows, 5))
+    X[::3, 0] = np.nan
+    expected = np.column_stack([usual_range(column) for column in X.T])
+    np.testing.assert_array_equal(usual_ranges(X), expected)
+
+
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+def test_a_lone_cell_in_a_constant_column_is_wild_but_rare_amounts_are_not(storage):
+    X = np.zeros((1000, 3))
+    X[:, 0] = np.linspace(1, 2, 1000)
+    X[:, 1:] = 5
+    X[0, 1] = 999999
+    X[:4, 2] = 1e4, 2e4, 3e4, 4e4
+    expected = X.copy()
+    expected[0, 1] = 6
+    rows = storage(X)
+    np.testing.assert_array_equal(dense(tamed_rows(rows, usual_ranges(rows))), expected)
+    assert rows[0, 1] == 999999
+
+
+def test_a_target_is_tamed_only_far_beyond_a_long_tail():
+    y = np.r_[np.linspace(0, 1, 998), 20, 999999]
+    np.testing.assert_array_equal(tamed_target(y)[-2:], [20, 1])
+    claims = np.r_[np.zeros(994), 1, 5000, 6000, 7000, 8000, 9000]
+    np.testing.assert_array_equal(tamed_target(claims), claims)

@@ -13,10 +13,40 @@ Matrix: TypeAlias = Any
 Estimator: TypeAlias = Any
 
 FLOATS = [np.float64, np.float32]
+_LEAST_FILLED_SHARE = 0.1
 
 
 def dense(X: Matrix) -> Array:
     return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def extremes(X: Matrix) -> Array:
+    """A row of each column's lowest values, and one of its highest. NaN is ignored."""
+    if sparse.issparse(X):
+        return np.array([dense(X.nanmin(axis=0)).ravel(), dense(X.nanmax(axis=0)).ravel()], float)
+    return np.array([np.fmin.reduce(X), np.fmax.reduce(X)], float)
+
+
+def filled_columns(X: Matrix) -> tuple[Array, Array]:
+    """The positions and values of the columns that are cheap to hold densely."""
+    if not sparse.issparse(X):
+        return np.arange(X.shape[1]), X
+    counts = np.bincount(X.tocsr().indices, minlength=X.shape[1])
+    columns = np.flatnonzero(counts >= _LEAST_FILLED_SHARE * X.shape[0])
+    return columns, dense(X[:, columns])
+
+
+def rescaled(X: Matrix, origin: Array, scale: Array) -> Matrix:
+    """`(X - origin) * scale`, in the rows' precision. The zeros of sparse rows stay."""
+    dtype = np.result_type(X.dtype, np.float32)
+    origin, scale = origin.astype(dtype), scale.astype(dtype)
+    if sparse.issparse(X):
+        X = X.tocsr().astype(dtype, copy=True)
+        X.data = (X.data - origin[X.indices]) * scale[X.indices]
+        return X
+    shifted = X - origin
+    shifted *= scale
+    return shifted
 
 
 def blocks(n_rows: int, size: int) -> list[slice]:

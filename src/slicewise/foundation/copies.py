@@ -6,32 +6,53 @@ has few columns or few values, new rows are repeats too, and a model should be t
 
 import numpy as np
 
-from slicewise.foundation.arrays import Array, row_hashes, scramble
+from slicewise.foundation.arrays import Array, Matrix, blocks, dense, row_hashes, scramble
 
 # A row that makes up this much of a table, such as one of zeros, will come up again.
 _COMMON_SHARE = 0.05
 _COMMON_ROWS = 10
+_MAX_COLUMNS = 32
+# Where equal features often have other targets, each target was drawn afresh. That shows chance
+# also in principal axes and embeddings, whose columns all restate each other.
+_DISPUTED_SHARE = 0.25
 
 
-def first_copies(X: Array, y: Array) -> Array:
+def first_copies(X: Matrix, y: Array) -> Array:
     """For each row, the position of its first copy; its own, if it has none.
 
     Copies are equal in features and target, where chance would seldom repeat such a row.
     """
     positions = np.arange(len(y))
-    hashes = scramble(row_hashes(X) + _codes(y).astype(np.uint64))
+    feature_hashes = row_hashes(X)
+    hashes = scramble(feature_hashes + _codes(y).astype(np.uint64))
     _, first, kind, counts = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True
     )
     if len(first) == len(y):
         return positions
     n_equal = counts[kind]
-    expected = _repeats_by_chance([*X.T, y], n_equal)
+    expected = _repeats_by_chance([*_columns(X), y], n_equal)
     unlikely = (expected < 1) & (n_equal <= max(_COMMON_SHARE * len(y), _COMMON_ROWS))
     n_by_chance = -np.expm1(-expected[unlikely]).sum()
     if (n_equal[unlikely] > 1).sum() <= 2 * n_by_chance + 3 * n_by_chance**0.5:
         return positions
+    if _disputed(feature_hashes, y, n_equal)[unlikely & (n_equal > 1)].mean() > _DISPUTED_SHARE:
+        return positions
     return np.where(unlikely, first[kind], positions)
+
+
+def _disputed(feature_hashes: Array, y: Array, n_equal: Array) -> Array:
+    """Whether a row with the same features has another target. NaN is no target."""
+    features, known = _codes(feature_hashes), y == y
+    return np.asarray(known & (np.bincount(features, known)[features] > n_equal))
+
+
+def _columns(X: Matrix) -> list[Array]:
+    """In wide rows, runs of columns count as one, which bounds the sorting."""
+    if X.shape[1] <= _MAX_COLUMNS:
+        return list(dense(X).T)
+    runs = blocks(X.shape[1], -(-X.shape[1] // _MAX_COLUMNS))
+    return [row_hashes(X[:, run]) for run in runs]
 
 
 def _codes(values: Array) -> Array:
