@@ -6,6 +6,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import slicewise as sw
+from slicewise.foundation.rows import Rows
 
 
 def rings(n_rows, seed, noise_columns=0):
@@ -84,3 +85,27 @@ def test_the_twin_keeps_the_sliced_models_representation_in_one_slice():
     assert [each.n_rows for each in model.models_] == [pytest.approx(800, abs=2)]
     assert model.calibrate
     assert twin.score(*rings(1000, 1, 2)) > sliced.score(*rings(1000, 1, 2)) - 0.02
+
+
+def test_rows_that_a_representation_merges_keep_their_held_out_answers():
+    generator = np.random.default_rng(0)
+    X = generator.lognormal(0, 2, (601, 1)).round()
+    truth = np.log1p(X[:, 0])
+    model = sw.AutoSliceRegressor(max_slice_size=600).fit(X, truth + generator.normal(size=601))
+    assert model.score(X, truth) > 0.9
+
+
+@pytest.mark.parametrize("max_slice_size", [3000, 400])
+def test_two_distinct_rows_get_their_frequencies(max_slice_size):
+    generator = np.random.default_rng(0)
+    X = generator.integers(2, size=(1000, 1)) * 1.0
+    y = 2 * X[:, 0] + generator.normal(size=1000) > 1
+    model = sw.AutoSliceClassifier(max_slice_size=max_slice_size, try_flat=False).fit(X, y)
+    np.testing.assert_allclose(model.predict_proba([[0], [1]])[:, 1], [0.15, 0.86], atol=0.05)
+
+
+def test_a_wild_cell_that_the_search_does_not_sample_spoils_nothing():
+    X, y = rings(1500, 0)
+    sampled = Rows.read(X, y, classify=True).labelled_sample(1200, 0)
+    X[np.setdiff1d(np.arange(1500), sampled)[0], 0] = 999999
+    assert sw.AutoSliceClassifier(try_flat=False).fit(X, y).score(*rings(1000, 1)) > 0.95

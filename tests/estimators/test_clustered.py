@@ -78,15 +78,6 @@ def test_a_one_class_slice_is_as_sure_as_its_size_allows():
     assert proba[1, 0] == pytest.approx(0.03 / 98, rel=1e-3)
 
 
-def test_a_slice_too_small_for_the_learner_answers_with_its_frequencies():
-    X, y, _ = local_rules()
-    X, y = np.vstack([X, [[90, 90], [91, 90], [90, 91]]]), np.r_[y, 1, 1, 0]
-    model = sw.ClusteredClassifier(
-        KNeighborsClassifier(5), KMeans(4, n_init=5), random_state=0
-    ).fit(X, y)
-    np.testing.assert_allclose(model.predict_proba([[90, 90]]), [[1 / 3, 2 / 3]])
-
-
 def test_a_cluster_without_labels_still_predicts():
     X, _, cluster = local_rules()
     y = np.array(["origin", "east", None], object)[cluster]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from samples import blobs
@@ -55,3 +57,26 @@ def test_its_confidence_matches_its_accuracy():
 def test_too_many_rows_are_refused_with_the_remedy():
     with pytest.raises(ValueError, match=r"at most 20,000 distinct rows.*max_slice_size"):
         KernelRegressor().fit(np.arange(20_001.0)[:, None], np.arange(20_001.0))
+
+
+@pytest.mark.parametrize("kernel", SHAPES)
+def test_a_row_that_repeats_by_chance_is_held_out_alone(kernel):
+    generator = np.random.default_rng(0)
+    grid = generator.integers(3, size=(60, 2)) * 1.0
+    y = grid.sum(axis=1) + generator.normal(size=60)
+    gram = SHAPES[kernel](cdist(grid, grid) / np.sqrt(2 * grid.var(axis=0).sum()))
+    rows = Rows.read(grid, y, classify=False)
+    held_out = KernelRegressor(kernel).fit_holding_out(rows, np.ones(60, bool))[:, 0]
+    for row in range(0, 60, 7):
+        rest = np.arange(60) != row
+        refit = KernelRidge(0.03, kernel="precomputed").fit(gram[rest][:, rest], y[rest] - y.mean())
+        expected = refit.predict(gram[[row]][:, rest])[0] + y.mean()
+        assert held_out[row] == pytest.approx(expected, abs=1e-5)
+
+
+def test_copies_stay_together_when_a_representation_rounds_them_apart():
+    noise = np.tile(np.random.default_rng(1).normal(size=300), 2)
+    rows = Rows.read(np.tile(X, (2, 1)), noise, classify=False).with_copy_ids()
+    rows = replace(rows, X=rows.X + 1e-12 * np.arange(600)[:, None])
+    held_out = KernelRegressor(gamma=100).fit_holding_out(rows, np.ones(600, bool))[:, 0]
+    assert np.corrcoef(held_out, noise)[0, 1] < 0.2

@@ -10,6 +10,7 @@ from slicewise.auto.features import KernelFeatures
 from slicewise.auto.rivals import flat_rivals
 from slicewise.auto.search import Search, Settings, starting_settings
 from slicewise.auto.trials import Trials, clearly_lower
+from slicewise.decompositions.clusters import UNSCALED
 from slicewise.estimators.clustered import ClusteredClassifier, ClusteredRegressor
 from slicewise.estimators.flat import FlatClassifier, FlatRegressor
 from slicewise.foundation.arrays import Array, Estimator
@@ -38,6 +39,7 @@ class Chooser:
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
+        self.rows = self.rows.with_copy_ids().without_surplus_copies().with_tamed_target()
         self.tried: list[dict[str, Any]] = []
         self._classify = self.rows.classes is not None
         self._n_rows = len(self.rows.known)
@@ -129,6 +131,7 @@ class Chooser:
 
     def _clustered(self) -> Estimator:
         return (ClusteredClassifier if self._classify else ClusteredRegressor)(
+            clusterer=UNSCALED,
             overlap=_OVERLAP,
             n_blended=_BLENDED,
             max_slice_size=self.max_slice_size,

@@ -16,6 +16,7 @@ from slicewise.foundation.seeds import as_seed
 
 class _AutoSlice(BaseEstimator):
     learns_from_unlabelled_rows = True
+    conditions_its_rows = True
     # Stored models of format 1 lack these.
     flat_rows: int | None = None
     settings: dict[str, Any] | None = None
@@ -53,6 +54,8 @@ class _AutoSlice(BaseEstimator):
         self.settings_ = self.settings or chooser.choose(self.try_flat)
         self.best_estimator_ = chooser.pipeline(self.settings_, self.flat_rows)
         self.search_ = chooser.tried
+        if len(chooser.rows) < len(rows):  # Surplus copies would crowd other rows out of a slice.
+            X, y, groups = chooser.rows.X, chooser.rows.labels, chooser.rows.groups
         self.best_estimator_.fit(X, y, model__sample_weight=sample_weight, model__groups=groups)
         return self
 

@@ -13,11 +13,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from slicewise.auto.relevance import relevance_map
 from slicewise.foundation.arrays import FLOATS, Array, Matrix, dense
+from slicewise.foundation.conditioning import Conditioner, conditioned
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import as_seed, sample_of
 from slicewise.foundation.threads import one_native_thread
 from slicewise.representations.axes import in_blocks, principal_axes
-from slicewise.representations.scaling import column_scales
+from slicewise.representations.scaling import column_scales, range_scales
 
 _MAX_CELLS = 8_000_000
 _MAX_ROWS = 20_000
@@ -28,10 +29,14 @@ _QUANTILES = 65
 class KernelFeatures(TransformerMixin, BaseEstimator):
     """Coordinates in which Euclidean distance suits a kernel. The steps run in this order.
 
+    First, wild cells are tamed, and a column in a stray unit is given the others' spread.
+
     Parameters
     ----------
-    warp : None; "root", the signed square root; or "rank", which makes each column normal.
-    standardise : scale each column that has more than two values to unit deviation.
+    warp : None; "root", the square root of the height above the column's lowest value;
+        or "rank", which makes each column normal.
+    standardise : scale each column that has more than two values to unit deviation. Otherwise,
+        to unit range; with `n_axes`, not at all.
     n_axes : keep this many principal axes.
     whiten : divide each axis by this power of its deviation.
     unit_rows : scale each row to length one.
@@ -40,6 +45,10 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     task : "classification" or "regression", for reading the target.
     single : give single-precision rows, which halves the kernels' time.
     """
+
+    # Stored models of format 1 lack these.
+    conditioner_: Conditioner | None = None
+    floor_: Array | None = None
 
     def __init__(
         self,
@@ -79,6 +88,9 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
                 )
             ]
         )
+        self.conditioner_ = Conditioner.for_stray_units(sample)
+        sample = self.conditioner_.transform(sample)
+        self.floor_ = _floors(sample) if self.warp == "root" else None
         self.fill_ = np.zeros(X.shape[1]) if sparse.issparse(sample) else _column_means(sample)
         self.knots_ = _rank_knots(self._filled(sample)) if self.warp == "rank" else None
         sample = self._warped(sample)
@@ -87,10 +99,12 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             self.scale_ = 1 / MaxAbsScaler().fit(sample).scale_
         elif self.standardise:
             self.scale_ = column_scales(sample)
+        elif not self.n_axes:
+            self.scale_ = range_scales(sample)
         self.projection_ = self.stretch_ = None
         if self.n_axes or self.whiten:
-            scaled = sample * self.scale_.astype(X.dtype) if self.standardise else sample
-            axes = principal_axes(scaled, self.n_axes or X.shape[1], seed, self.n_jobs)
+            scaled = sample if (self.scale_ == 1).all() else sample * self.scale_.astype(X.dtype)
+            axes = principal_axes(scaled, self.n_axes or X.shape[1], seed, self.n_jobs, tame=False)
             # The floor keeps whitening from blowing up axes that hold only rounding noise.
             variances = axes.variances + 1e-4 * (axes.variances.mean() or 1)
             self.projection_ = (
@@ -98,7 +112,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             )
         if self.relevance:
             rows = Rows.read(X, y, classify=self.task == "classification")
-            rows = rows.take(sample_of(rows.known, _RELEVANCE_ROWS, seed))
+            rows = rows.take(sample_of(rows.known, _RELEVANCE_ROWS, seed)).with_tamed_target()
             with one_native_thread():
                 features = self._apply(rows.X).astype(np.float32)
                 self.stretch_ = relevance_map(features, rows.targets, self.relevance, self.rotate)
@@ -109,7 +123,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         return in_blocks(self._apply, self._checked(X), self.n_jobs)
 
     def _apply(self, X: Matrix) -> Array:
-        warped = self._warped(self._storable(X))
+        warped = self._warped(conditioned(self._storable(X), self.conditioner_))
         if self.projection_ is None:
             features = (warped - self.mean_) * self.scale_
         elif sparse.issparse(warped):
@@ -144,7 +158,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             )
         X = self._filled(X)
         if self.warp == "root":
-            return _root(X)
+            return _root(X if self.floor_ is None else X - self.floor_.astype(X.dtype))
         if self.knots_ is not None:
             columns = [
                 np.interp(column, *knots) for column, knots in zip(X.T, self.knots_, strict=True)
@@ -168,6 +182,14 @@ def _root(values: Array) -> Array:
     return (
         np.sqrt(values) if values.min(initial=0) >= 0 else np.sign(values) * np.sqrt(np.abs(values))
     )
+
+
+def _floors(X: Matrix) -> Array | None:
+    """Where each column's root starts. None for sparse rows, and if all start at zero."""
+    if sparse.issparse(X):
+        return None
+    lowest = np.nan_to_num(np.fmin.reduce(X))
+    return lowest if lowest.any() else None
 
 
 def _column_means(X: Array) -> Array:

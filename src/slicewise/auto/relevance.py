@@ -19,7 +19,7 @@ def gradient_outer_product(X: Array, targets: Array) -> Array:
     """The mean outer product of the gradients of a Laplace kernel model, at its own rows."""
     if targets.shape[1] > _MAX_OUTPUTS:  # Random mixtures have the same product on average.
         targets = targets @ np.random.default_rng(0).normal(size=(targets.shape[1], _MAX_OUTPUTS))
-    model, _ = fit_kernel_ridge(X, targets, np.ones(len(X)), np.zeros(0, int), "laplace", 0.3, 0.03)
+    model = fit_kernel_ridge(X, targets, np.ones(len(X)), np.zeros(0, int), "laplace", 0.3, 0.03)[0]
     support = (X - model.origin) * model.scale
     at = support[:: len(X) // _GRADIENT_ROWS + 1]
     distances = np.sqrt(squared_distances(at, support))

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from slicewise.auto.features import KernelFeatures
 from slicewise.auto.trials import MARGIN, Trials, clearly_lower
-from slicewise.foundation.arrays import Array, Estimator, Matrix, dense
+from slicewise.foundation.arrays import Array, Estimator, Matrix, extremes
+from slicewise.foundation.conditioning import Conditioner
 
 Settings = dict[str, Any]
 
@@ -28,7 +29,8 @@ def starting_settings(X: Matrix) -> Settings:
     """Wide rows whose columns share a range, such as pixels or embeddings, start unscaled."""
     wide = X.shape[1] > _WIDE
     sample = X[:: X.shape[0] // 1000 + 1]
-    ranges = np.nan_to_num(dense(sample.max(axis=0) - sample.min(axis=0)))
+    sample = Conditioner.for_stray_units(sample).transform(sample)
+    ranges = np.nan_to_num(np.ptp(extremes(sample), axis=0))
     typical = np.median(ranges[ranges > 0]) if ranges.any() else 1
     return {
         "warp": None,

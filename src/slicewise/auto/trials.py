@@ -4,12 +4,14 @@ The miniature has a sample of the rows and smaller slices. Its slices' leave-one
 are blended as in prediction, so one fit scores most of its rows.
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.exceptions import FitFailedWarning
 
 from slicewise.auto.features import KernelFeatures
 from slicewise.decompositions.plan import Plan
@@ -80,12 +82,18 @@ class Trials:
         return self._errors(outputs[self.scored], self.scored)
 
     def flat_errors(self, learner: Estimator, to_beat: Array) -> Array | None:
-        """None for a learner that is so far behind after one fold that the rest are spared."""
+        """None for a learner that fails, or is so far behind that the other folds are spared."""
         errors, folds = np.empty(len(to_beat)), self.rows.units % _FOLDS
         for fold in np.unique(folds[self.scored]):
             asked = self.scored & (folds == fold)
             wanted = np.pad(asked, (0, len(self._for_flat) - len(asked)))
-            outputs = cross_predict(learner, self._for_flat, wanted, self.rows.prior, self.seed)
+            outputs, refusal = cross_predict(
+                learner, self._for_flat, wanted, self.rows.prior, self.seed
+            )
+            if refusal:
+                message = f"The search goes on without a flat model that failed. {refusal}"
+                warnings.warn(message, FitFailedWarning, stacklevel=2)
+                return None
             own = asked[self.scored]
             errors[own] = self._errors(outputs, asked)
             if clearly_lower(to_beat[own], errors[own], _FAR_BEHIND):

@@ -1,6 +1,6 @@
 """Slices that are clusters of rows: hard, overlapping, fuzzy, bounded, or several at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,15 @@ from sklearn.utils import get_tags
 from slicewise.decompositions.cells import Cells, grow_cells
 from slicewise.decompositions.plan import Plan, Slice
 from slicewise.foundation.arrays import Array, Estimator, Matrix, positions_by_value, row_hashes
+from slicewise.foundation.conditioning import Conditioner, conditioned, may_shift_for
 from slicewise.foundation.distances import smallest, squared_distances
 from slicewise.foundation.parameters import as_floats, check_count, check_flag
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import derive_seed, seeded_clone
 from slicewise.foundation.threads import one_native_thread
 
+# In place of a clusterer: the default one, for columns whose scales are meant.
+UNSCALED = "unscaled"
 _DEFAULT_CLUSTERS = 8
 _ROWS_PER_DEFAULT_CLUSTER = 30
 _FUZZY_OVERLAP = 4
@@ -31,6 +34,7 @@ class Clustering:
     preparation: Estimator
     cells: Cells
     first_slice: int
+    conditioner: Conditioner | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ class ClusterRouter:
         """Each row's `k` nearest slices in each clustering, and weights that sum to one."""
         slices, weights = [], []
         for each in self.clusterings:
-            leaves, shares = each.cells.memberships(_prepared(each.preparation, X), k, n_jobs)
+            prepared = _prepared(each.preparation, conditioned(X, each.conditioner))
+            leaves, shares = each.cells.memberships(prepared, k, n_jobs)
             slices.append(leaves + each.first_slice)
             weights.append(shares / len(self.clusterings))
         return np.hstack(slices), np.hstack(weights)
@@ -61,7 +66,7 @@ class Clusters:
         check_count(self.max_slice_size, "max_slice_size", self.slices_per_row, optional=True)
         check_count(self.n_clusterings, "n_clusterings")
         for clusterer in self.clusterers:
-            if clusterer is not None and not hasattr(clusterer, "fit"):
+            if not is_default(clusterer) and not hasattr(clusterer, "fit"):
                 raise TypeError(f"clusterer must be an estimator, such as KMeans(3): {clusterer!r}")
 
     @property
@@ -80,9 +85,11 @@ class Clusters:
         for number, clusterer in enumerate(self.clusterers):
             own_seed = derive_seed(seed, "clustering", number)
             with one_native_thread():
-                preparation, X, fitted = self._fit_clusterer(clusterer, rows, own_seed)
+                conditioner = _conditioner_for(clusterer, rows.X)
+                seen = replace(rows, X=conditioner.transform(rows.X)).with_tamed_target()
+                preparation, X, fitted = self._fit_clusterer(clusterer, seen, own_seed)
                 cells, home = grow_cells(X, fitted, bound, own_seed)
-            clusterings.append(Clustering(preparation, cells, len(slices)))
+            clusterings.append(Clustering(preparation, cells, len(slices), conditioner))
             for members, weights in self._members(cells, home, X, rows, n_jobs):
                 slices.append(Slice(f"cluster-{len(slices)}", members, weights))
         return Plan(ClusterRouter(clusterings), slices)
@@ -96,10 +103,11 @@ class Clusters:
                 preparation = seeded_clone(clusterer[:-1], seed).fit(rows.X)
             clusterer = clusterer[-1]
         X = _prepared(preparation, rows.X)
-        if clusterer is None:
+        if is_default(clusterer):
             if self.max_slice_size is not None:
                 return None, X, None
-            room = min(len(rows) // _ROWS_PER_DEFAULT_CLUSTER, len(np.unique(row_hashes(X))))
+            n_rows = len(rows.without_surplus_copies())
+            room = min(n_rows // _ROWS_PER_DEFAULT_CLUSTER, len(np.unique(row_hashes(X))))
             clusterer = KMeans(int(np.clip(room, 1, _DEFAULT_CLUSTERS)))
         fitted = seeded_clone(clusterer, seed)
         if not get_tags(fitted).target_tags.required:
@@ -134,6 +142,16 @@ class Clusters:
             return kept // leaves.shape[1], shares if self.fuzzy else None
 
         return [members(leaf) for leaf in range(len(centres))]
+
+
+def is_default(clusterer: Any) -> bool:
+    return clusterer is None or clusterer == UNSCALED
+
+
+def _conditioner_for(clusterer: Any, X: Matrix) -> Conditioner:
+    if clusterer is None:
+        return Conditioner.for_distances(X)
+    return Conditioner.fit(X, shift=clusterer == UNSCALED or may_shift_for(clusterer))
 
 
 def _prepared(preparation: Estimator, X: Matrix) -> Matrix:

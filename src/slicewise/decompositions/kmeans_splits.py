@@ -1,11 +1,14 @@
 """Spil's rule: split the classes the way that k-means splits their rows."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.cluster import KMeans
 
 from slicewise.decompositions.mapping import Tree, complete
 from slicewise.decompositions.probe import without_blanks
 from slicewise.foundation.arrays import Array, Matrix, row_hashes
+from slicewise.foundation.conditioning import Conditioner
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import derive_seed, sample_keeping_classes
 from slicewise.foundation.threads import parallel_map
@@ -67,4 +70,5 @@ def kmeans_split(
 
 
 def kmeans_tree(rows: Rows, start: Tree, seed: int, n_jobs: int | None) -> Tree:
+    rows = replace(rows, X=Conditioner.for_stray_units(rows.X).transform(rows.X))
     return complete(start, lambda codes: kmeans_split(rows, codes, seed, n_jobs)[0])

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 
 from slicewise.foundation.arrays import Array, positions_by_value
 from slicewise.foundation.distances import nearest_centre, squared_distances
+from slicewise.foundation.outliers import tamed_rows, usual_ranges
 from slicewise.foundation.parameters import check_count, checked_input
 from slicewise.foundation.seeds import as_seed, sample_of
 from slicewise.foundation.threads import one_native_thread
@@ -32,6 +33,9 @@ class KMedoids(ClusterMixin, BaseEstimator):
     ----------
     medoid_indices_, cluster_centers_, labels_, inertia_ (the summed distance), n_iter_
     """
+
+    # Stored models of format 1 lack this.
+    usual_: Array | None = None
 
     def __init__(
         self,
@@ -59,6 +63,8 @@ class KMedoids(ClusterMixin, BaseEstimator):
         X = checked_input(self, X, reset=True)
         if len(X) < self.n_clusters:
             raise ValueError(f"n_samples={len(X)} is below n_clusters={self.n_clusters}.")
+        self.usual_ = usual_ranges(X)
+        X = tamed_rows(X, self.usual_)
         seed = as_seed(self.random_state)
         generator = np.random.default_rng(seed)
         sample = sample_of(np.arange(len(X)), max(self.max_samples, 10 * self.n_clusters), seed)
@@ -76,7 +82,8 @@ class KMedoids(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
-        return nearest_centre(checked_input(self, X), self.cluster_centers_)
+        X = tamed_rows(checked_input(self, X), self.usual_)
+        return nearest_centre(X, self.cluster_centers_)
 
 
 def _refined(X: Array, medoids: Array, max_iter: int) -> Array:

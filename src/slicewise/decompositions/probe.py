@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from slicewise.foundation.arrays import Array, Matrix, dense
+from slicewise.foundation.arrays import Array, Matrix, dense, extremes
+from slicewise.foundation.conditioning import Conditioner, varies
 from slicewise.foundation.threads import one_native_thread
 
 _MAX_FEATURES = 64
@@ -22,10 +23,10 @@ def without_blanks(X: Matrix) -> Matrix:
 
 def probe_features(X: Matrix, seed: int) -> Array:
     """Standardised, dense, and reduced to the leading axes where wide."""
-    X = without_blanks(X)
+    X = without_blanks(Conditioner.for_stray_units(X).transform(X))
     if not sparse.issparse(X) or X.shape[1] <= _MAX_FEATURES:
         X = dense(X).astype(float)
-        X = (X - X.mean(axis=0)) / np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
+        X = (X - X.mean(axis=0)) / np.where(varies(*extremes(X)), X.std(axis=0), 1)
     if X.shape[1] > _MAX_FEATURES:
         with one_native_thread():
             axes, scales, _ = randomized_svd(X, _MAX_FEATURES, n_iter=2, random_state=seed)

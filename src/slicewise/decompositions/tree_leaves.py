@@ -8,7 +8,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from slicewise.foundation.arrays import Array
+from slicewise.foundation.arrays import FLOATS, Array
+from slicewise.foundation.conditioning import Conditioner, conditioned
+from slicewise.foundation.outliers import tamed_target
 from slicewise.foundation.parameters import check_count, check_positive
 
 
@@ -23,6 +25,9 @@ class TreeLeaves(BaseEstimator):
     A float target grows a regression tree, any other a classification tree.
     """
 
+    # Stored models of format 1 lack this.
+    conditioner_: Conditioner | None = None
+
     def __init__(self, n_clusters: int = 8, *, min_share: float = 0.05, random_state: Any = None):
         self.n_clusters = n_clusters
         self.min_share = min_share
@@ -34,21 +39,25 @@ class TreeLeaves(BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         self._validate_params()
-        X, y = validate_data(self, X, y, accept_sparse="csr")
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=FLOATS)
+        # The tree works in single precision, and takes values within 1e-7 for equal.
+        self.conditioner_ = Conditioner.for_stray_units(X)
         kind = DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier
         if kind is DecisionTreeRegressor:  # The tree takes a tiny variance for none.
+            y = tamed_target(y)
             y = (y - y.mean()) / (y.std() or 1)
         self.tree_ = kind(
             max_leaf_nodes=max(self.n_clusters, 2),
             min_impurity_decrease=0.0 if self.n_clusters > 1 else 1e300,
             min_samples_leaf=self.min_share,
             random_state=self.random_state,
-        ).fit(X, y)
+        ).fit(self.conditioner_.transform(X), y)
         return self
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
-        nodes = self.tree_.apply(validate_data(self, X, accept_sparse="csr", reset=False))
+        X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS, reset=False)
+        nodes = self.tree_.apply(conditioned(X, self.conditioner_))
         return np.searchsorted(np.flatnonzero(self.tree_.tree_.children_left < 0), nodes)
 
     def __sklearn_tags__(self) -> Tags:

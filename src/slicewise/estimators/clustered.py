@@ -13,7 +13,7 @@ from slicewise.combinations.blending import (
     weighted_mean,
     without_certainty,
 )
-from slicewise.decompositions.clusters import Clusters
+from slicewise.decompositions.clusters import Clusters, is_default
 from slicewise.decompositions.segments import Segments
 from slicewise.estimators.engine import Query, SlicedClassifier, SlicedEstimator, SlicedRegressor
 from slicewise.estimators.slice_fitting import FittedSlice
@@ -113,7 +113,7 @@ class _Clustered(RoutedEstimator):
         if self.view is not None:
             return super()._readers()
         given = self.clusterer if isinstance(self.clusterer, list) else [self.clusterer]
-        return [self.learner(), *(KMeans() if each is None else each for each in given)]
+        return [self.learner(), *(KMeans() if is_default(each) else each for each in given)]
 
 
 class ClusteredClassifier(_Clustered, SlicedClassifier):
@@ -124,7 +124,8 @@ class ClusteredClassifier(_Clustered, SlicedClassifier):
     estimator : the learner. Default: logistic regression.
     clusterer : any clusterer, a pipeline that ends in one, or a list of them to combine. One
         without `predict` routes by nearest centre. Default: k-means with up to 8 clusters, or
-        as many as `max_slice_size` needs.
+        as many as `max_slice_size` needs, on columns brought to one scale. "unscaled" is the
+        same on the columns as they are.
     overlap : the number of nearest clusters that a row trains. Default: 1, or 4 if fuzzy.
     fuzzy : weight a row by its membership in each cluster that it trains.
     max_slice_size : split clusters again until no slice has more rows.

@@ -13,6 +13,7 @@ from slicewise.estimators.class_tree import ClassTreeClassifier
 from slicewise.estimators.engine import Query, SlicedClassifier, SlicedEstimator
 from slicewise.estimators.slice_fitting import fit_options, learner_outputs
 from slicewise.foundation.arrays import Array, Estimator
+from slicewise.foundation.outliers import tamed_rows
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import seeded_clone
 
@@ -43,7 +44,7 @@ class _Composed(SlicedClassifier):
         return [
             part.outputs(query.X)
             if isinstance(part, SlicedEstimator)
-            else learner_outputs(part, query.X)
+            else learner_outputs(part, tamed_rows(query.X, getattr(part, "usual_", None)))
             for part in self.parts_
         ]
 

@@ -8,9 +8,9 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from slicewise.combinations.decisions import balanced_costs, cost_matrix, decide
+from slicewise.estimators.flat import FlatClassifier
 from slicewise.foundation.arrays import Array, Estimator
 from slicewise.foundation.rows import Rows
-from slicewise.learners.logistic import LogisticClassifier
 
 
 class CostSensitiveClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
@@ -28,7 +28,7 @@ class CostSensitiveClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator
         self.costs = costs
 
     def _inner(self) -> Estimator:
-        return LogisticClassifier() if self.estimator is None else self.estimator
+        return FlatClassifier() if self.estimator is None else self.estimator
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if not hasattr(self._inner(), "predict_proba"):

@@ -15,8 +15,10 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
 from slicewise.decompositions.plan import Decomposition, Plan, Slice, Whole
+from slicewise.estimators.fallback import any_refused, with_fallback
 from slicewise.estimators.slice_fitting import FittedSlice, fit_slice
 from slicewise.foundation.arrays import Array, Estimator, Matrix, blocks
+from slicewise.foundation.conditioning import Conditioner, conditioned, may_shift_for
 from slicewise.foundation.parameters import (
     as_floats,
     check_flag,
@@ -42,18 +44,18 @@ _LEAST_PARALLEL_ROWS = 256
 
 @dataclass(frozen=True)
 class Query:
-    """Rows to predict: as learners see them, as the router does, and how to ask a slice."""
+    """Rows to predict: as given, as the router sees them, and how to ask one slice or all."""
 
     X: Matrix
     routed_on: Matrix
     ask: Callable[[int, Array | None], Array]
     n_jobs: int | None
-    stack: LogisticStack | None = None
+    ask_stack: Callable[[], Array] | None = None
 
     def ask_all(self, n_slices: int) -> Array:
         """Slices by rows: each two-sided model's probability of its second side."""
-        if self.stack is not None:
-            return self.stack.positive(self.X)
+        if self.ask_stack is not None:
+            return self.ask_stack()
         answers = parallel_map(
             lambda number: self.ask(number, None)[:, 1], range(n_slices), self.n_jobs
         )
@@ -70,6 +72,8 @@ class SlicedEstimator(BaseEstimator):
     calibrate: bool = False
     n_jobs: int | None = None
     random_state: Any = None
+    # Stored models of format 1 lack this.
+    conditioner_: Conditioner | None = None
 
     def decomposition(self) -> Decomposition:
         settings = {each.name: getattr(self, each.name) for each in fields(self.decomposition_type)}
@@ -103,11 +107,17 @@ class SlicedEstimator(BaseEstimator):
     def fit_slices(
         self, rows: Rows, slices: Sequence[Slice], seed: int, hold_out: Array | None = None
     ) -> list[FittedSlice]:
+        if not slices:
+            return []
         learner = self.learner()
+        rows = self._for_learner(rows, self._conditioner(rows))
         if hold_out is None and self._needs_held_out():
             hold_out = _held_out_mask(rows)
         if self.decomposition_type is Whole:  # A lone learner keeps the threads for itself.
-            return [fit_slice(learner, rows, piece, seed, hold_out) for piece in slices]
+            return [
+                fit_slice(learner, rows, piece, seed, hold_out, may_refuse=False)
+                for piece in slices
+            ]
         # Largest first, so that no thread is left with a long one at the end.
         order = sorted(range(len(slices)), key=lambda number: -len(slices[number].rows))
         results = parallel_map(
@@ -126,16 +136,20 @@ class SlicedEstimator(BaseEstimator):
         routed_on: Matrix,
         parts: Sequence[Estimator] = (),
     ) -> Self:
-        refusals = [each.model.refusal for each in fitted if each.model.refusal]
-        if refusals and all(each.model.estimator is None for each in fitted):
-            raise ValueError(f"The learner could not be fitted on any slice. {refusals[0]}")
+        rows = rows.with_tamed_target()
+        self.conditioner_ = self._conditioner(rows) if fitted else None
+        refused = any_refused(fitted)
+        if refused:
+            seen = self._for_learner(rows, self.conditioner_)
+            hold_out = _held_out_mask(seen) if self._needs_held_out() else None
+            fitted = with_fallback(self.learner(), seen, plan.slices, fitted, seed, hold_out)
         self.n_features_in_ = rows.X.shape[1]
         if rows.classes is not None:
             self.classes_ = rows.classes
         self.router_, self.view_, self.prior_ = plan.router, None, rows.prior
         self.models_, self.parts_ = [each.model for each in fitted], list(parts)
         two_sided = all(piece.positive is not None for piece in plan.slices)
-        self.stack_ = LogisticStack.of(self.estimators_) if two_sided else None
+        self.stack_ = LogisticStack.of(self.estimators_) if two_sided and not refused else None
         self._learn_combination(rows, fitted)
         self.sharpness_ = (
             self._calibrated(rows, fitted, seed, routed_on) if self.calibrate else None
@@ -161,21 +175,44 @@ class SlicedEstimator(BaseEstimator):
                 [*run(lambda part: self.outputs(X[part], routed_on[part]), parts)]
             )
 
-        def ask(number: int, positions: Array | None) -> Array:
-            return self.models_[number].outputs(X if positions is None else X[positions])
+        seen = conditioned(X, self.conditioner_)
 
+        def ask(number: int, positions: Array | None) -> Array:
+            return self.models_[number].outputs(seen if positions is None else seen[positions])
+
+        ask_stack = None if self.stack_ is None else partial(self.stack_.positive, seen)
         n_jobs = self.n_jobs if X.shape[0] >= _LEAST_PARALLEL_ROWS else 1
-        combined = self._combine(Query(X, routed_on, ask, n_jobs, self.stack_))
+        combined = self._combine(Query(X, routed_on, ask, n_jobs, ask_stack))
         return (
             combined if self.sharpness_ is None else softmax_rows(self.sharpness_ * _log(combined))
         )
+
+    def _conditioner(self, rows: Rows) -> Conditioner | None:
+        """From all rows, so that every slice, every shard and the flat twin get the same one."""
+        if getattr(self.estimator, "conditions_its_rows", False):
+            return None
+        if self.estimator is None:
+            return Conditioner.for_penalty(rows.X)
+        if isinstance(self.estimator, LogisticClassifier):
+            return Conditioner.for_tiny_units(rows.X)
+        return Conditioner.fit(rows.X, shift=may_shift_for(self.estimator))
+
+    def _for_learner(self, rows: Rows, conditioner: Conditioner | None) -> Rows:
+        if self.estimator is None:
+            rows = rows.with_relative_weights()
+        if self._needs_held_out() or isinstance(self.estimator, Learner):
+            rows = rows.with_copy_ids()
+        return replace(rows.with_tamed_target(), X=conditioned(rows.X, conditioner))
 
     def _viewed(self, X: Matrix) -> Matrix:
         return X if self.view_ is None else as_floats(self.view_.transform(X))
 
     @property
     def estimators_(self) -> list[Estimator]:
-        """Each slice's fitted learner; None where the slice answers with its mean."""
+        """Each slice's fitted learner, which takes rows from `conditioner_.transform`.
+
+        None where a slice's rows or targets are all equal, so that it answers with its mean.
+        """
         return [model.estimator for model in self.models_]
 
     def _combine(self, query: Query) -> Array:
@@ -203,17 +240,20 @@ class SlicedEstimator(BaseEstimator):
         self, rows: Rows, fitted: Sequence[FittedSlice], chosen: Array, routed_on: Matrix
     ) -> Array:
         """Combine as in prediction, but a slice that trained on a row gives its held-out answer."""
+        X = rows.X[chosen]
+        for_learner = conditioned(X, self.conditioner_)
 
         def ask(number: int, positions: Array | None) -> Array:
-            asked, own = chosen if positions is None else chosen[positions], fitted[number]
+            positions = np.arange(len(chosen)) if positions is None else positions
+            asked, own = chosen[positions], fitted[number]
             seen = np.isin(asked, own.held_out_rows)
-            answers = np.empty((len(asked), len(own.model.mean)))
+            answers = np.empty((len(asked), own.held_out.shape[1]))
             answers[seen] = own.held_out[np.searchsorted(own.held_out_rows, asked[seen])]
             if not seen.all():
-                answers[~seen] = own.model.outputs(rows.X[asked[~seen]])
+                answers[~seen] = own.model.outputs(for_learner[positions[~seen]])
             return answers
 
-        return self._combine(Query(rows.X[chosen], routed_on[chosen], ask, self.n_jobs))
+        return self._combine(Query(X, routed_on[chosen], ask, self.n_jobs))
 
     def _validate_params(self) -> None:
         self.decomposition()

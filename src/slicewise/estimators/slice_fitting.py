@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from slicewise.decompositions.plan import Slice
-from slicewise.foundation.arrays import Array, Estimator, Matrix, row_hashes
+from slicewise.foundation.arrays import Array, Estimator, Matrix, normalise_rows, row_hashes
 from slicewise.foundation.parameters import weight_keyword
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import derive_seed, seeded_clone
@@ -18,9 +18,6 @@ from slicewise.foundation.temperature import softmax_rows
 from slicewise.foundation.threads import parallel_map
 from slicewise.learners.base import Learner
 
-# Many learners need a few rows of each class. Up to these sizes, a refusal is put down to that.
-_TINY_ROWS = 30
-_TINY_CLASS = 5
 _INNER_FOLDS = 3
 
 
@@ -28,7 +25,9 @@ _INNER_FOLDS = 3
 class SliceModel:
     """A slice's model, answering in the columns of the whole problem.
 
-    Without an `estimator` it answers with `mean`. `refusal` is the learner's reason, if it had one.
+    Without an `estimator` it answers with `mean`. `refusal` is the learner's error, if it refused
+    the slice. Assembling then puts a flat model here, and for a two-sided slice also `sides`:
+    classes by the two sides.
     """
 
     estimator: Estimator
@@ -36,11 +35,12 @@ class SliceModel:
     mean: Array
     n_rows: int
     refusal: str | None = None
+    sides: Array | None = None
 
     def outputs(self, X: Matrix) -> Array:
         if self.estimator is None:
             return np.tile(self.mean, (X.shape[0], 1))
-        return self.aligned(learner_outputs(self.estimator, X))
+        return on_sides(self.aligned(learner_outputs(self.estimator, X)), self.sides)
 
     def aligned(self, own: Array) -> Array:
         if len(self.columns) == len(self.mean):
@@ -52,12 +52,21 @@ class SliceModel:
 
 @dataclass(frozen=True)
 class FittedSlice:
-    """The model and, on request, what it predicts for some of its rows without having seen them."""
+    """The model and, on request, what it predicts for some of its rows without having seen them.
+
+    `held_out` is NaN where the learner refused an inner fold, and `inner_refusal` says why.
+    """
 
     model: SliceModel
     held_out_rows: Array
     held_out: Array
     seconds: float
+    inner_refusal: str | None = None
+
+
+def on_sides(outputs: Array, sides: Array | None) -> Array:
+    """A model's probabilities over all classes, as those of a two-sided slice's sides."""
+    return outputs if sides is None else normalise_rows(outputs @ sides)
 
 
 def learner_outputs(estimator: Estimator, X: Matrix) -> Array:
@@ -78,9 +87,17 @@ def learner_outputs(estimator: Estimator, X: Matrix) -> Array:
 
 
 def fit_slice(
-    learner: Estimator, rows: Rows, piece: Slice, seed: int, hold_out: Array | None
+    learner: Estimator,
+    rows: Rows,
+    piece: Slice,
+    seed: int,
+    hold_out: Array | None,
+    may_refuse: bool = True,
 ) -> FittedSlice:
-    """`hold_out` marks, among all rows, those for which held-out predictions are wanted."""
+    """`hold_out` marks, among all rows, those for which held-out predictions are wanted.
+
+    The learner's error is kept as a refusal or, unless `may_refuse`, raised.
+    """
     started = time.perf_counter()
     if piece.unlabelled is not None and getattr(learner, "learns_from_unlabelled_rows", False):
         piece = replace(piece, rows=np.union1d(piece.rows, piece.unlabelled))
@@ -89,38 +106,56 @@ def fit_slice(
     own = _slice_rows(rows, piece)
     wanted = np.zeros(len(own), bool) if hold_out is None else hold_out[piece.rows]
     uninformed = rows.prior if piece.positive is None else np.full(2, 0.5)
-    model, held_out = _fit_holding_out(
-        learner, own, wanted, uninformed, derive_seed(seed, piece.id)
+    model, held_out, inner_refusal = _fit_holding_out(
+        learner, own, wanted, uninformed, derive_seed(seed, piece.id), may_refuse
     )
-    return FittedSlice(model, piece.rows[wanted], held_out, time.perf_counter() - started)
+    seconds = time.perf_counter() - started
+    return FittedSlice(model, piece.rows[wanted], held_out, seconds, inner_refusal)
 
 
 def _fit_holding_out(
-    learner: Estimator, rows: Rows, wanted: Array, uninformed: Array, seed: int
-) -> tuple[SliceModel, Array]:
-    """The model on all `rows`, and outputs for the `wanted` ones from models that never saw them."""
+    learner: Estimator, rows: Rows, wanted: Array, uninformed: Array, seed: int, may_refuse: bool
+) -> tuple[SliceModel, Array, str | None]:
+    """The model on all `rows`, and what `cross_predict` gives."""
     copy = seeded_clone(learner, seed)
     if wanted.any() and hasattr(copy, "fit_holding_out") and not _nothing_to_learn(rows):
         closed_form = copy.fit_holding_out(rows, wanted)
         model = _model(copy, rows)
-        return model, model.aligned(closed_form)
-    return _fit(copy, rows), cross_predict(learner, rows, wanted, uninformed, seed)
+        return model, model.aligned(closed_form), None
+    model = _fit(copy, rows, may_refuse)
+    if model.refusal:
+        return model, np.full((int(wanted.sum()), len(uninformed)), np.nan), None
+    return model, *cross_predict(learner, rows, wanted, uninformed, seed, may_refuse)
 
 
 def cross_predict(
-    learner: Estimator, rows: Rows, wanted: Array, uninformed: Array, seed: int
-) -> Array:
+    learner: Estimator,
+    rows: Rows,
+    wanted: Array,
+    uninformed: Array,
+    seed: int,
+    may_refuse: bool = True,
+) -> tuple[Array, str | None]:
+    """Outputs for the `wanted` rows from models that never saw them, and the first refusal.
+
+    The rows of a fold that the learner refuses get NaN.
+    """
     outputs = np.tile(uninformed, (int(wanted.sum()), 1))
+    if not wanted.any():
+        return outputs, None
 
-    def predict_fold(fold: int) -> None:
+    def predict_fold(fold: int) -> str | None:
         inside = rows.units % _INNER_FOLDS == fold
-        if (inside & wanted).any() and rows.labelled[~inside].any():
-            model = _fit(seeded_clone(learner, seed), rows.take(np.flatnonzero(~inside)))
-            outputs[inside[wanted]] = model.outputs(rows.X[inside & wanted])
+        if not (inside & wanted).any() or not rows.labelled[~inside].any():
+            return None
+        model = _fit(seeded_clone(learner, seed), rows.take(np.flatnonzero(~inside)), may_refuse)
+        outputs[inside[wanted]] = (
+            np.nan if model.refusal else model.outputs(rows.X[inside & wanted])
+        )
+        return model.refusal
 
-    if wanted.any():
-        parallel_map(predict_fold, range(_INNER_FOLDS))
-    return outputs
+    refusals = parallel_map(predict_fold, range(_INNER_FOLDS))
+    return outputs, next(filter(None, refusals), None)
 
 
 def _slice_rows(rows: Rows, piece: Slice) -> Rows:
@@ -144,7 +179,7 @@ def _model(estimator: Estimator, rows: Rows, refusal: str | None = None) -> Slic
     return SliceModel(estimator, columns, rows.prior, len(rows.known), refusal)
 
 
-def _fit(learner: Estimator, rows: Rows) -> SliceModel:
+def _fit(learner: Estimator, rows: Rows, may_refuse: bool) -> SliceModel:
     options = None if isinstance(learner, Learner) else fit_options(learner, rows)
     if _nothing_to_learn(rows):
         return _model(None, rows)
@@ -153,12 +188,11 @@ def _fit(learner: Estimator, rows: Rows) -> SliceModel:
             learner.fit_rows(rows)
         else:
             learner.fit(rows.X, rows.labels, **options)
-        # Some only object when they predict, such as k neighbours among fewer rows.
-        if len(rows) <= _TINY_ROWS and not np.isfinite(learner_outputs(learner, rows.X[:1])).all():
-            raise ValueError("The learner's output is not finite.")
-    except ValueError as error:
-        rarest = np.inf if rows.classes is None else np.unique(rows.y, return_counts=True)[1].min()
-        if len(rows) > _TINY_ROWS and rarest > _TINY_CLASS:
+            # Some only object when they predict, such as k neighbours among fewer rows.
+            if not np.isfinite(learner_outputs(learner, rows.X[:1])).all():
+                raise ValueError("The learner's output is not finite.")
+    except Exception as error:  # Libraries have errors of their own, such as LightGBMError.
+        if not may_refuse or isinstance(error, MemoryError | Warning):
             raise
         return _model(None, rows, f"{type(error).__name__}: {error}")
     return _model(learner, rows)

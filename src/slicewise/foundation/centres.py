@@ -16,7 +16,8 @@ def quick_centres(X: Matrix, n_centres: int, seed: int) -> Array:
     Random starts, unlike k-means++, follow the density, which keeps cells of similar size.
     """
     sample = X[sample_of(np.arange(X.shape[0]), _ROWS_PER_CENTRE * max(n_centres, 10), seed)]
-    distinct = np.unique(row_hashes(sample), return_index=True)[1]
+    # In the rows' order: that of their hashes would change with a column's unit.
+    distinct = np.sort(np.unique(row_hashes(sample), return_index=True)[1])
     centres = dense(sample[sample_of(distinct, n_centres, seed + 1)])
     for _ in range(_STEPS):
         used, labels = np.unique(nearest_centre(sample, centres), return_inverse=True)

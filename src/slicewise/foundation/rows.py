@@ -8,13 +8,18 @@ import numpy as np
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from slicewise.foundation.arrays import Array, Matrix, row_hashes, scramble
+from slicewise.foundation.arrays import Array, Matrix, scramble
+from slicewise.foundation.copies import first_copies
+from slicewise.foundation.outliers import tamed_target
 from slicewise.foundation.seeds import sample_keeping_classes, sample_of
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Features and targets. `y` holds positions in `classes`, or numbers where that is None."""
+    """Features and targets. `y` holds positions in `classes`, or numbers where that is None.
+
+    `copy_ids` is shared by the copies of a row; see `with_copy_ids`.
+    """
 
     X: Matrix
     y: Array
@@ -22,6 +27,7 @@ class Rows:
     labelled: Array
     weights: Array | None = None
     groups: Array | None = None
+    copy_ids: Array | None = None
 
     @classmethod
     def read(
@@ -88,9 +94,49 @@ class Rows:
         """A pseudo-random number a row, shared by rows that must be held out together."""
         if self.groups is not None:
             return scramble(self.groups)
-        # By the position of a row's first copy, which rounding in the values cannot change.
-        _, first, copy_of = np.unique(row_hashes(self.X), return_index=True, return_inverse=True)
-        return scramble(first[copy_of])
+        return scramble(self._first_copies if self.copy_ids is None else self.copy_ids)
+
+    @cached_property
+    def _first_copies(self) -> Array:
+        return first_copies(self.X, np.where(self.labelled, self.y, np.nan))
+
+    def with_copy_ids(self) -> Self:
+        """Find the copies now. In a slice or another representation, chance is harder to judge."""
+        if self.groups is not None or self.copy_ids is not None:
+            return self
+        return replace(self, copy_ids=self._first_copies)
+
+    def without_surplus_copies(self) -> Self:
+        """Undo a repetition of the whole table. Rows keep their numbers' proportions, roughly."""
+        if self.weights is not None:
+            return self
+        ids = self._first_copies if self.copy_ids is None else self.copy_ids
+        _, original, counts = np.unique(ids, return_inverse=True, return_counts=True)
+        repetition = np.median(counts)
+        if repetition == 1:
+            return self
+        order = np.argsort(original, kind="stable")
+        rank = np.arange(len(self)) - (np.cumsum(counts) - counts)[original[order]]
+        quota = np.maximum(np.round(counts / repetition), 1)
+        return self.take(np.sort(order[rank < quota[original[order]]]))
+
+    def with_relative_weights(self) -> Self:
+        """A typical row, with its copies, weighs at most one, so repetition weakens no penalty."""
+        if self.groups is not None:
+            return self
+        unit_of = np.unique(self.units, return_inverse=True)[1]
+        typical = np.median(np.bincount(unit_of, self.weights))
+        if typical <= 1:
+            return self
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        return replace(self.with_copy_ids(), weights=weights / typical)
+
+    def with_tamed_target(self) -> Self:
+        if self.classes is not None:
+            return self
+        y = self.y.copy()
+        y[self.known] = tamed_target(y[self.known])
+        return self if np.array_equal(y, self.y) else replace(self, y=y)
 
     def with_own_classes(self) -> Self:
         """Without the classes that no row has."""
@@ -119,6 +165,7 @@ class Rows:
             labelled=self.labelled[positions],
             weights=None if self.weights is None else self.weights[positions],
             groups=None if self.groups is None else self.groups[positions],
+            copy_ids=None if self.copy_ids is None else self.copy_ids[positions],
         )
 
 

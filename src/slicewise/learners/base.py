@@ -6,12 +6,16 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
 from slicewise.foundation.arrays import Array, Matrix
+from slicewise.foundation.outliers import tamed_rows
 from slicewise.foundation.parameters import checked_input, takes_sparse
 from slicewise.foundation.rows import Rows
 
 
 class Learner(BaseEstimator):
-    """`fit_rows` and `outputs` skip input checks, which the engine makes once for all slices."""
+    """`fit_rows` and `outputs` neither check nor tame rows: the engine does, once for all slices."""
+
+    # Set by a learner that wild cells upset. Trees read only the order of a column's values.
+    usual_: Array | None = None
 
     def outputs(self, X: Matrix) -> Array:
         """Rows by outputs: class probabilities, or the one predicted number."""
@@ -22,8 +26,15 @@ class Learner(BaseEstimator):
         self._validate_params()
         X = checked_input(self, X, reset=True)
         rows = Rows.read(X, y, classify=is_classifier(self), weights=sample_weight, groups=groups)
-        self.fit_rows(rows.take(rows.known))
+        self._fit_alone(rows.take(rows.known).with_tamed_target())
         return self
+
+    def _fit_alone(self, rows: Rows) -> None:
+        """Fit outside the engine."""
+        self.fit_rows(rows)
+
+    def _checked(self, X: Any) -> Matrix:
+        return tamed_rows(checked_input(self, X), self.usual_)
 
     def fit_rows(self, rows: Rows) -> None:
         """Fit on checked, labelled rows."""
@@ -46,7 +57,7 @@ class Learner(BaseEstimator):
 
 class ProbabilisticLearner(ClassifierMixin, Learner):
     def predict_proba(self, X: Any) -> Array:
-        return self.outputs(checked_input(self, X))
+        return self.outputs(self._checked(X))
 
     def predict(self, X: Any) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
@@ -55,4 +66,4 @@ class ProbabilisticLearner(ClassifierMixin, Learner):
 
 class NumericLearner(RegressorMixin, Learner):
     def predict(self, X: Any) -> Array:
-        return self.outputs(checked_input(self, X))[:, 0]
+        return self.outputs(self._checked(X))[:, 0]

@@ -28,6 +28,7 @@ class _Boosting(Learner):
         check_positive(self.learning_rate, "learning_rate")
 
     def _learn(self, rows: Rows) -> None:
+        rows = rows.without_surplus_copies()  # Or one row and its copies could fill a leaf.
         small = len(rows) < _MAX_ROWS_TO_REFIT
         held_out = rows.units % (5 if small else 10) == 0
         if rows.classes is not None:

@@ -1,9 +1,11 @@
 """The fast kernel learners for slices."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import sparse
 
 from slicewise.foundation.arrays import Array, row_hashes
+from slicewise.foundation.outliers import tamed_rows, usual_ranges
 from slicewise.foundation.parameters import check_choice, check_positive
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.temperature import fit_sharpness, softmax_rows
@@ -31,6 +33,10 @@ class _KernelLearner(Learner):
         check_positive(self.gamma, "gamma")
         check_positive(self.alpha, "alpha")
 
+    def _fit_alone(self, rows: Rows) -> None:
+        self.usual_ = usual_ranges(rows.X)
+        self.fit_rows(replace(rows, X=tamed_rows(rows.X, self.usual_)))
+
     def _learn(self, rows: Rows) -> None:
         self._fit_rows(rows, np.zeros(len(rows), bool))
 
@@ -43,33 +49,62 @@ class _KernelLearner(Learner):
 
     def _solve(self, rows: Rows, wanted: Array, at_least: int) -> tuple[Array, Array]:
         """Fit. Gives the positions of the held-out rows, the `wanted` among them, and their scores."""
-        # Copies of a row become one heavier row, so leaving it out leaves out all of them.
-        units = rows.units
-        keys = units if rows.groups is None else units ^ row_hashes(rows.X)
-        _, first, merged = np.unique(keys, return_index=True, return_inverse=True)
+        first, point_of = _points(rows)
         if len(first) > MAX_ROWS:
             raise ValueError(
                 f"A kernel model takes at most {MAX_ROWS:,} distinct rows, not {len(first):,}. "
                 "Use it in a clustered model with max_slice_size, or use AutoSlice."
             )
-        order = np.lexsort((units[first], wanted[first]))
-        first, merged = first[order], np.argsort(order)[merged]
-        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-        merging = sparse.csr_array((weights, (merged, np.arange(len(rows)))))
-        totals = np.bincount(merged, weights)
-        n_last = min(max(int(wanted[first].sum()), at_least), len(first))
-        last_units = np.unique(units[first[len(first) - n_last :]], return_inverse=True)[1]
-        self.function_, scores = fit_kernel_ridge(
+        rows = rows.with_relative_weights()
+        point_wanted = np.bincount(point_of, wanted) > 0
+        order = np.lexsort((rows.units[first], point_wanted))
+        first, point_of = first[order], np.argsort(order)[point_of]
+        totals, sums = _weighted_sums(rows, point_of)
+        n_last = min(max(int(point_wanted.sum()), at_least), len(first))
+        n_before = len(first) - n_last
+        last_units = np.unique(rows.units[first[n_before:]], return_inverse=True)[1]
+        self.function_, scores, variances = fit_kernel_ridge(
             rows.X[first],
-            merging @ rows.targets / totals[:, None],
+            sums / totals[:, None],
             totals,
             last_units,
             self.kernel,
             self.gamma,
             self.alpha,
         )
-        place = merged - (len(first) - n_last)
-        return np.flatnonzero(place >= 0), scores[place[place >= 0]]
+        held_out = np.flatnonzero(point_of >= n_before)
+        points = point_of[held_out]
+        scores = scores[points - n_before]
+        if rows.groups is None and len(first) < len(rows):
+            # The rows that equal a held-out row by chance still count, as they will for new rows.
+            unit_of = np.unique(rows.units, return_inverse=True)[1]
+            unit_totals, unit_sums = _weighted_sums(rows, unit_of)
+            other_totals = totals[points] - unit_totals[unit_of[held_out]]
+            other_sums = sums[points] - unit_sums[unit_of[held_out]]
+            variance = variances[points - n_before]
+            gain = variance / (self.alpha + variance * other_totals)
+            scores += gain[:, None] * (other_sums - other_totals[:, None] * scores)
+        return held_out, scores
+
+
+def _points(rows: Rows) -> tuple[Array, Array]:
+    """Equal rows of a group become one heavier point. Gives a row of each, and each row's point."""
+    keys = row_hashes(rows.X)
+    if rows.groups is None:
+        # Rounding in a representation must not part a row from its copies.
+        _, first, unit_of = np.unique(rows.units, return_index=True, return_inverse=True)
+        keys = keys[first[unit_of]]
+    else:
+        keys ^= rows.units
+    _, first, point_of = np.unique(keys, return_index=True, return_inverse=True)
+    return first, point_of
+
+
+def _weighted_sums(rows: Rows, labels: Array) -> tuple[Array, Array]:
+    """For each label, the weight of its rows and the weighted sum of their targets."""
+    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    sums = [np.bincount(labels, weights * column) for column in rows.targets.T]
+    return np.bincount(labels, weights), np.column_stack(sums)
 
 
 class KernelClassifier(ProbabilisticLearner, _KernelLearner):

@@ -66,11 +66,12 @@ def fit_kernel_ridge(
     kernel: str,
     gamma: float,
     alpha: float,
-) -> tuple[KernelExpansion, Array]:
+) -> tuple[KernelExpansion, Array, Array]:
     """Fit, and predict each of the last rows from all rows outside its unit.
 
     `last_units` numbers the units of those rows. Their residuals need only the trailing block
-    of the inverse, which is the inverse of the factor's trailing block.
+    of the inverse, which is the inverse of the factor's trailing block. Third come the
+    predictions' variances, in the view of the model as a Gaussian process.
     """
     shares = weights / weights.sum()
     origin, offset = (shares @ X).astype(X.dtype), shares @ targets
@@ -88,9 +89,9 @@ def fit_kernel_ridge(
         factor = _factorised(kernel, scaled, ridge)
     coefficients = solve_factorised(factor, targets - offset)
     first = len(X) - len(last_units)
-    residuals = _held_out_residuals(factor[first:, first:], coefficients[first:], last_units)
+    residuals, variances = _held_out(factor[first:, first:], coefficients[first:], last_units)
     fitted = KernelExpansion(kernel, origin, scale, _as_support(scaled), coefficients, offset)
-    return fitted, targets[first:] - residuals
+    return fitted, targets[first:] - residuals, np.maximum(variances - ridge[first:], 0)
 
 
 def _factorised(kernel: str, scaled: Array, ridge: Array) -> Array:
@@ -105,16 +106,18 @@ def _factorised(kernel: str, scaled: Array, ridge: Array) -> Array:
     return matrix.T
 
 
-def _held_out_residuals(factor: Array, coefficients: Array, units: Array) -> Array:
+def _held_out(factor: Array, coefficients: Array, units: Array) -> tuple[Array, Array]:
+    """Each row's residual without its unit, and its target's variance without itself."""
     if not len(units):
-        return coefficients
+        return coefficients, np.zeros(0)
     inverse = np.zeros(factor.shape, factor.dtype, order="F")
     np.copyto(inverse.T, factor.T, where=~np.tri(len(factor), k=-1, dtype=bool))
     invert_in_place(inverse)
+    precisions = row_norms(inverse.T, squared=True)
     if units.max() + 1 == len(units):
-        return np.asarray(coefficients / row_norms(inverse.T, squared=True)[:, None])
+        return coefficients / precisions[:, None], 1 / precisions
     residuals = np.empty_like(coefficients)
     for _, rows in positions_by_value(units):
         block = inverse[:, rows].astype(float)
         residuals[rows] = np.linalg.solve(block.T @ block, coefficients[rows])
-    return residuals
+    return residuals, 1 / precisions

@@ -1,6 +1,6 @@
 """Logistic regression that picks its solver, and on request its penalty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags
 
-from slicewise.foundation.arrays import Array, Matrix
+from slicewise.foundation.arrays import Array, Matrix, extremes, rescaled
+from slicewise.foundation.conditioning import Conditioner, far_origins
 from slicewise.foundation.newton import fit_logistic
 from slicewise.foundation.parameters import check_positive
 from slicewise.foundation.rows import Rows
@@ -20,10 +21,15 @@ from slicewise.learners.base import ProbabilisticLearner
 _MAX_NEWTON_COEFFICIENTS = 700
 _C_CANDIDATES = (0.03, 1.0, 30.0)
 _MAX_TUNING_ROWS = 6000
+# A wider column is as good as unpenalised, and only upsets the solver.
+_MAX_RANGE = 10_000
 
 
 class LogisticClassifier(ProbabilisticLearner):
     """scikit-learn's L2 logistic regression (softmax, for more than two classes), solved sooner.
+
+    The penalty is in the columns' own units, except that a column with a deviation below 0.001
+    is standardised first.
 
     Parameters
     ----------
@@ -37,6 +43,12 @@ class LogisticClassifier(ProbabilisticLearner):
     def _validate_params(self) -> None:
         if self.C is not None:
             check_positive(self.C, "C")
+
+    def _fit_alone(self, rows: Rows) -> None:
+        conditioner = Conditioner.for_tiny_units(rows.X)
+        self.fit_rows(replace(rows, X=conditioner.transform(rows.X)))
+        self.usual_ = conditioner.usual
+        self.coef_ *= conditioner.scale
 
     def _learn(self, rows: Rows) -> None:
         self.C_ = self.C or _best_penalty(rows)
@@ -86,10 +98,20 @@ def _solve(rows: Rows, C: float) -> tuple[Array, Array]:
         solution, _ = fit_logistic(rows.X, rows.y == present[1], rows.weights, C)
         coef[solved], intercept[solved] = solution[:-1], solution[-1]
     elif len(present) > 1:
+        X, origin, scale = _well_conditioned(rows.X)
         model = LogisticRegression(C=C, solver="newton-cholesky" if narrow else "newton-cg")
-        model.fit(rows.X.astype(float, copy=False), rows.y, sample_weight=rows.weights)
-        coef[solved], intercept[solved] = model.coef_, model.intercept_
+        model.fit(X, rows.y, sample_weight=rows.weights)
+        coef[solved] = model.coef_ * scale
+        intercept[solved] = model.intercept_ - coef[solved] @ origin
     return coef, intercept
+
+
+def _well_conditioned(X: Matrix) -> tuple[Matrix, Array, Array]:
+    """Rows for scikit-learn's solvers, with the origin and scale that lead to them."""
+    low, high = extremes(X)
+    scale = _MAX_RANGE / np.maximum(high - low, _MAX_RANGE)
+    origin = far_origins(low, high)
+    return rescaled(X.astype(float, copy=False), origin, scale), origin, scale
 
 
 def _best_penalty(rows: Rows) -> float:

@@ -31,6 +31,7 @@ _OWN_TYPES = {
     "estimators.costs": "CostSensitiveClassifier",
     "estimators.flat": "FlatClassifier FlatRegressor",
     "estimators.slice_fitting": "SliceModel",
+    "foundation.conditioning": "Conditioner",
     "learners.boosting": "BoostingClassifier BoostingRegressor",
     "learners.c45": "C45Classifier",
     "learners.kernel": "KernelClassifier KernelRegressor",

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from slicewise.foundation.arrays import Array, Matrix, blocks, dense
+from slicewise.foundation.outliers import tamed_rows, usual_ranges
 from slicewise.foundation.seeds import sample_of
 from slicewise.foundation.threads import one_native_thread, parallel_map
 
@@ -18,35 +19,44 @@ _MAX_FEATURES_FOR_COVARIANCE = 1200
 
 @dataclass(frozen=True)
 class Axes:
-    """The mean, the leading directions as columns, and the variance along each."""
+    """The mean, the leading directions as columns, and the variance along each.
+
+    With `usual` ranges, wild cells are tamed before a row is projected.
+    """
 
     mean: Array
     directions: Array
     variances: Array
+    usual: Array | None = None
 
     def project(self, X: Matrix) -> Array:
+        X = tamed_rows(X, self.usual)
         if sparse.issparse(X):
             return np.asarray(X @ self.directions - self.mean @ self.directions)
         return np.asarray((X - self.mean) @ self.directions)
 
 
-def principal_axes(X: Matrix, n_axes: int, seed: int, n_jobs: int | None = None) -> Axes:
-    """At most `n_axes` axes of a bounded sample of the rows."""
+def principal_axes(
+    X: Matrix, n_axes: int, seed: int, n_jobs: int | None = None, *, tame: bool = True
+) -> Axes:
+    """At most `n_axes` axes of a bounded sample of the rows. An untamed wild cell takes the first."""
+    usual = usual_ranges(X) if tame else None
     rows = sample_of(np.arange(X.shape[0]), _MAX_ROWS, seed)
     if X.shape[1] > _MAX_FEATURES_FOR_COVARIANCE and len(rows) > 2:
-        sample, n_axes = X[rows], min(n_axes, len(rows) - 1)
+        sample = tamed_rows(X[rows], usual)
+        n_axes = min(n_axes, len(rows) - 1)
         mean = np.ravel(sample.mean(axis=0))
         # Centring would fill sparse rows in; their mean is small, and costs at most one axis.
         centred = sample if sparse.issparse(X) else sample - mean
         with one_native_thread():
             _, lengths, directions = randomized_svd(centred, n_axes, n_iter=2, random_state=seed)
-        return Axes(mean, directions.T, lengths**2 / len(rows))
+        return Axes(mean, directions.T, lengths**2 / len(rows), usual)
 
     # Products are summed around a rough mean, since single precision cannot cancel a large one.
-    rough = dense(X[rows[:: len(rows) // _BLOCK_ROWS + 1]]).mean(axis=0)
+    rough = dense(tamed_rows(X[rows[:: len(rows) // _BLOCK_ROWS + 1]], usual)).mean(axis=0)
 
     def moments(block: slice) -> tuple[Array, Array]:
-        centred = dense(X[rows[block]]) - rough
+        centred = dense(tamed_rows(X[rows[block]], usual)) - rough
         return centred.sum(axis=0), centred.T @ centred
 
     sums, products = zip(
@@ -57,7 +67,8 @@ def principal_axes(X: Matrix, n_axes: int, seed: int, n_jobs: int | None = None)
     with one_native_thread():
         variances, directions = np.linalg.eigh(covariance)
     leading = np.ascontiguousarray(directions[:, ::-1][:, :n_axes], dtype=X.dtype)
-    return Axes((rough + shift).astype(X.dtype), leading, np.maximum(variances[::-1][:n_axes], 0))
+    variances = np.maximum(variances[::-1][:n_axes], 0)
+    return Axes((rough + shift).astype(X.dtype), leading, variances, usual)
 
 
 def in_blocks(function: Callable[[Matrix], Array], X: Matrix, n_jobs: int | None) -> Array:

@@ -7,6 +7,7 @@ from sklearn.cluster import KMeans
 from sklearn.utils import check_array, check_consistent_length
 
 from slicewise.foundation.arrays import Array, positions_by_value, row_hashes
+from slicewise.foundation.conditioning import Conditioner
 from slicewise.foundation.distances import nearest_rows
 from slicewise.foundation.parameters import check_count
 from slicewise.foundation.rows import Rows, read_target
@@ -25,12 +26,14 @@ def suggest(
 
     `y` is None or NaN on unlabelled rows; leave it out if all are. The unlabelled rows are cut
     into `count` clusters, weighted by doubt, and each cluster gives its most central row.
-    Doubt is a kernel model's lack of margin times the distance from any labelled row. Scale `X` first.
+    Doubt is a kernel model's lack of margin times the distance from any labelled row.
+    Columns are scaled as for the default clusterer.
     """
     check_count(count, "count")
     X, seed = check_array(X, dtype=float), as_seed(random_state)
     labelled = np.zeros(len(X), bool) if y is None else read_target(y)[1]
     check_consistent_length(X, labelled)
+    X = Conditioner.for_distances(X).transform(X)
     hashes, unlabelled = row_hashes(X), np.flatnonzero(~labelled)
     # A copy of another row teaches nothing new.
     fresh = unlabelled[np.unique(hashes[unlabelled], return_index=True)[1]]
