@@ -38,8 +38,3 @@ def local_file(location: str, folder: Path = Path()) -> Iterator[Path]:
     with TemporaryDirectory() as scratch:
         download(location, path := Path(scratch, file_name(location)))
         yield path
-
-
-def refuse_overwriting(out: str, table: Path) -> None:
-    if Path(out).exists() and table.exists() and Path(out).samefile(table):
-        raise InputError(f"--out would overwrite the table {table}. Choose another name.")

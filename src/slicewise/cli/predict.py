@@ -4,21 +4,27 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from slicewise.cli.arguments import local_file, read_options, refuse_overwriting
+from slicewise.cli.arguments import local_file, read_options
+from slicewise.cli.output_file import check_output
 from slicewise.evaluation.metrics import METRICS, Answers
 from slicewise.files.errors import InputError
 from slicewise.files.writing import write_csv
 from slicewise.foundation.arrays import Array
-from slicewise.models.saving import load
+from slicewise.models.saving import find_model, load
 from slicewise.models.study_model import StudyModel
-from slicewise.tables.columns import Style, infer_column, parse_column, respelled
+from slicewise.tables.categories import respelled
+from slicewise.tables.columns import Column
 from slicewise.tables.formats import read_chunks
+from slicewise.tables.inference import infer_column
+from slicewise.tables.parsing import parse_column
 from slicewise.tables.schema import RowReader, find_column
+from slicewise.tables.source import Source
 from slicewise.tables.text import texts
 
 _SUSPICIOUSLY_FAR = 0.05
@@ -35,6 +41,7 @@ class _Prediction:
             target = find_column(self.model.target, chunk.columns)
             features = chunk.drop(columns=target or [])
             table = self.model.explain_values(self.model.read(features, self.reader))
+            table.insert(0, "row", chunk.index)
             if not self.n_rows:
                 yield table.columns
             self.n_rows += len(table)
@@ -47,24 +54,32 @@ class _Prediction:
 
     def _score(self, chunk: pd.DataFrame, target: str, predictions: pd.Series) -> None:
         if self.model.classes_ is None:
-            column = replace(
-                infer_column(target, chunk[target], self.reader.options), kind="number"
-            )
-            truth = parse_column(
-                column, chunk[target], Style.of(chunk, [column], self.reader.options)
-            )[0]
-            known, guesses = ~np.isnan(truth), predictions.to_numpy()
+            truth = self._true_numbers(chunk, target)
+            known = ~np.isnan(truth)
+            guesses = predictions.to_numpy()
         else:
-            labels, names = texts(chunk[target]), pd.Index(texts(pd.Series(self.model.classes_)))
-            truth, guesses = (
-                names.get_indexer(respelled(labels, names)),
-                names.get_indexer(texts(predictions)),
-            )
+            labels = texts(chunk[target])
+            names = pd.Index(texts(pd.Series(self.model.classes_)))
+            truth = names.get_indexer(respelled(labels, names))
             known = np.asarray(labels != "")
-            self.reader.surprises["unknown labels (scored as errors)", target] += int(
-                (known & (truth < 0)).sum()
-            )
+            guesses = names.get_indexer(texts(predictions))
+            n_unknown = int((known & (truth < 0)).sum())
+            self.reader.surprises["unknown labels (scored as errors)", target] += n_unknown
         self.scored.append((truth[known], guesses[known]))
+
+    def _true_numbers(self, chunk: pd.DataFrame, target: str) -> Array:
+        """Read like the model's other numbers. A target that reads two ways costs only the score."""
+        numbers = [column for column in self.reader.columns if column.kind == "number"]
+        blanks = numbers[0].blanks if numbers else self.reader.source.options.blanks
+        column = infer_column(target, chunk[target], blanks)
+        column = replace(column, kind="number", notation=numbers[0].notation if numbers else "")
+        try:
+            self.reader.notations.observe(chunk, [column])
+            truth, strange = parse_column(self.reader.notations.settled(column), chunk[target])
+        except InputError:
+            truth, strange = np.full(len(chunk), np.nan), np.ones(len(chunk), bool)
+        self.reader.surprises["unparsed values (not scored)", target] += int(strange.sum())
+        return truth
 
     def score(self) -> str | None:
         if not sum(len(truth) for truth, _ in self.scored):
@@ -81,15 +96,20 @@ class _Prediction:
         return f"On the {len(truth):,} rows with a {self.model.target}: {', '.join(scores)}."
 
 
+def _source(path: Path, arguments: Namespace, columns: list[Column]) -> Source:
+    source = Source(path, read_options(arguments), [column.name for column in columns])
+    return replace(source, code_page=columns[0].code_page) if columns else source
+
+
 def command(arguments: Namespace) -> int:
     model = load(arguments.study, arguments.trust)
-    prediction = _Prediction(model, RowReader(model.columns or [], read_options(arguments)))
     with local_file(arguments.table) as path:
-        refuse_overwriting(arguments.out, path)
-        chunks = read_chunks(
-            path, prediction.reader.options, [column.name for column in model.columns or []]
-        )
-        write_csv(arguments.out, prediction.rows(chunks))
+        check_output(arguments.out, path, model=find_model(arguments.study))
+        source = _source(path, arguments, model.columns or [])
+        prediction = _Prediction(model, RowReader(model.columns or [], source))
+        write_csv(arguments.out, prediction.rows(read_chunks(source)))
+    for note in source.notes:
+        print(f"Note: {note}", file=sys.stderr)
     for warning in prediction.reader.warnings():
         print(f"Warning: {warning}", file=sys.stderr)
     if prediction.n_far > _SUSPICIOUSLY_FAR * prediction.n_rows:

@@ -6,22 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from slicewise.cli.arguments import given, local_file, read_options, refuse_overwriting
-from slicewise.cli.study_folder import read_config
+from slicewise.cli.arguments import given, local_file, read_options
+from slicewise.cli.output_file import check_output
+from slicewise.cli.study_folder import CONFIG, read_config
 from slicewise.config.loading import load_study
+from slicewise.data.features import read_features
 from slicewise.data.specs import DataSpec
-from slicewise.data.user_table import read_features, read_table, read_target
+from slicewise.data.table import read_table
+from slicewise.data.target import read_target
 from slicewise.files.errors import InputError
 from slicewise.files.writing import write_csv, write_rows
 from slicewise.representations.encoding import TableEncoder
 from slicewise.representations.scaling import MixedScaler
 from slicewise.suggesting.spread import suggest
-from slicewise.tables.schema import require_column
 
 
 def _spec(arguments: Namespace) -> tuple[DataSpec, Path]:
     folder = Path(arguments.source)
-    if folder.is_dir():
+    holds_parts = arguments.target and not (folder / CONFIG).exists()
+    if folder.is_dir() and not holds_parts:
         tables = [each for each in load_study(read_config(folder)).datasets.values() if each.table]
         if len(tables) != 1:
             raise InputError(f"The study has {len(tables)} tables. Name one, with --target.")
@@ -39,16 +42,17 @@ def command(arguments: Namespace) -> int:
     spec, folder = _spec(arguments)
     with local_file(str(spec.table), folder) as path:
         if arguments.out:
-            refuse_overwriting(arguments.out, path)
-        frame = read_table(path, spec)
-    target = require_column(str(spec.target), frame.columns, "target")
-    _, y, labelled = read_target(frame[target], [frame], spec)
+            check_output(arguments.out, path, study=folder)
+        table = read_table(path, spec)
+    frame = table.frame
+    features = read_features(table, spec)
+    _, y, labelled = read_target([table], spec)
     if labelled.all():
-        raise InputError(f"Every row has a {target!r}. Add rows with it left blank.")
-    columns, values, _ = read_features(frame, spec)
-    X = MixedScaler().fit_transform(
-        TableEncoder([column.kind for column in columns]).fit_transform(values)
-    )
+        raise InputError(f"Every row has a {table.target!r}. Add rows with it left blank.")
+    for note in table.source.notes + features.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    encoder = TableEncoder([column.kind for column in features.columns])
+    X = MixedScaler().fit_transform(encoder.fit_transform(features.X))
     chosen = frame.iloc[
         suggest(
             X, np.where(labelled, y, np.nan), arguments.count, regression=spec.task == "regression"

@@ -15,6 +15,7 @@ class Dataset:
 
     A table has `columns`, and `X` holds their parsed values, not yet encoded. `groups` numbers
     the rows that must stay together; under a split by time they are periods, in order.
+    `left_out` has the reason for each column of the table that is no feature.
     """
 
     X: Array
@@ -28,6 +29,7 @@ class Dataset:
     groups: Array | None = None
     times: Array | None = None
     notes: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_arrays(cls, X: Array, labels: Array, n_test: int = 0) -> "Dataset":

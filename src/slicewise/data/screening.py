@@ -10,26 +10,53 @@ from slicewise.data.dataset import Dataset
 from slicewise.foundation.arrays import Array
 from slicewise.foundation.seeds import sample_of
 from slicewise.tables.columns import Column
+from slicewise.tables.text import BLANKS, UNCALCULATED
 
 _NAMED_AS_KEY = re.compile(
-    r"(?i:(^|[\W_])(id|key|no|nr|number|index|row)$|^id[\W_]|^unnamed|^column 1$)|[a-z]I[dD]$"
+    r"(?i:(^|[\W_])(id|key|no|nr|number|index|row)$|^id[\W_]|^unnamed)|[a-z]I[dD]$"
 )
+# What pandas' and R's row labels are called after a trip through a file.
+_NAMED_AS_INDEX = re.compile(r"column 1|Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0")
 _LEAK_ROWS = 3000
 _LEAK_ERROR = 0.02
 
 
 def reason_to_drop(column: Column, values: Array) -> str | None:
+    """Worded to follow "as it is"."""
     known = values[~np.isnan(values)]
-    if not len(known) or (len(known) == len(values) and known.min() == known.max()):
-        return "constant"
     if column.kind == "category":
-        return "an identifier" if len(np.unique(known)) > max(0.9 * len(known), 15) else None
-    if column.kind != "number" or (known % 1).any() or len(known) < 10:
+        return _reason_for_category(column, known)
+    if not len(known):
+        return "empty"
+    if len(known) == len(values) and known.min() == known.max():
+        return "constant"
+    if column.kind != "number" or column.unit or (known % 1).any() or len(known) < 10:
         return None
+    if _NAMED_AS_INDEX.fullmatch(column.name):
+        return "a row index"
     if len(np.unique(known)) < 0.98 * len(known):
         return None
-    counts_rows = np.ptp(known) < 1.1 * len(known)
-    return "an identifier" if counts_rows or _NAMED_AS_KEY.search(column.name) else None
+    if _NAMED_AS_KEY.search(column.name):
+        return "an identifier"
+    return "a running number, like an identifier" if np.ptp(known) < 1.1 * len(known) else None
+
+
+def _reason_for_category(column: Column, positions: Array) -> str | None:
+    levels = [text for text in column.categories if text.lower() not in BLANKS]
+    if levels == [UNCALCULATED]:
+        return "made of formulas without stored values"
+    if len(column.categories) == 1:
+        return "constant" if levels else "empty"
+    n_filled = (
+        len(positions) if column.blank_level is None else (positions != column.blank_level).sum()
+    )
+    # Where most cells are blank, having a value at all may tell something.
+    if len(levels) <= max(0.9 * n_filled, 0.5 * len(positions), 15):
+        return None
+    n_words = np.median([len(text.split()) for text in levels])
+    if n_words >= 3 or np.median([len(text) for text in levels if not text.isascii()] or 0) > 20:
+        return "free text"
+    return "an identifier" if n_words < 2 else "text that hardly repeats, such as names"
 
 
 def giveaways(dataset: Dataset, training: Array) -> list[str]:

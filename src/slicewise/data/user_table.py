@@ -7,184 +7,91 @@ import numpy as np
 import pandas as pd
 
 from slicewise.data.dataset import Dataset
-from slicewise.data.screening import reason_to_drop
+from slicewise.data.features import read_features, split_columns
 from slicewise.data.specs import DataSpec
-from slicewise.data.target import check_classes, read_classes
+from slicewise.data.table import Table, read_table
+from slicewise.data.target import check_classes, notes_on_labels, read_target
 from slicewise.files.errors import InputError
 from slicewise.foundation.arrays import Array
-from slicewise.tables.columns import Column, Style, infer_column, parse_column, respelled
-from slicewise.tables.formats import read_chunks
-from slicewise.tables.options import option_hint
-from slicewise.tables.schema import RowReader, find_column, require_column
+from slicewise.tables.notation import with_calendar
+from slicewise.tables.schema import RowReader
 from slicewise.tables.text import texts
 
-MAX_ROWS = 20_000_000
-MAX_COLUMNS = 20_000
-MAX_CELLS = 500_000_000
 _LEAST_LABELLED = 20
 _PERIODS = 90
 
 
-def read_table(path: str | Path, spec: DataSpec) -> pd.DataFrame:
-    """The whole table. A wrong target or a table past the limits is refused at the first sign."""
-    chunks, n_rows = [], 0
-    for chunk in read_chunks(path, spec, [spec.target] if spec.target else []):
-        if spec.target:
-            require_column(spec.target, chunk.columns, "target")
-        chunks.append(chunk)
-        n_rows += len(chunk)
-        expected = max(n_rows, chunk.attrs.get("rows", 0))
-        sizes = {
-            "columns": (chunk.shape[1], MAX_COLUMNS),
-            "rows": (expected, MAX_ROWS),
-            "cells": (expected * chunk.shape[1], MAX_CELLS),
-        }
-        for what, (size, limit) in sizes.items():
-            if size > limit:
-                raise InputError(
-                    f"The table has more than {limit:,} {what}, the limit. Use a part of it."
-                )
-    if not n_rows:
-        raise InputError(f"{Path(path).name} has no rows below its header. Save the table again.")
-    frame = pd.concat(chunks)
-    # Chunks with different categories would otherwise lose the mark.
-    return frame.astype(dict.fromkeys(chunks[0].select_dtypes("category").columns, "category"))
-
-
 def load_table(spec: DataSpec, table: str | Path, test: str | Path | None) -> Dataset:
-    frame = read_table(table, spec)
-    target = require_column(str(spec.target), frame.columns, "target")
-    group, time = (
-        name and require_column(name, frame.columns, "split column")
-        for name in (spec.split.group, spec.split.time)
-    )
-    columns, X, notes = read_features(frame, spec)
-    frames = [frame]
+    training = read_table(table, spec)
+    group, time = split_columns(training, spec)
+    if spec.task == "regression":
+        training.infer(training.target)
+    features = read_features(training, spec)
+    tables, X = [training], features.X
+    notes = training.source.notes + features.notes
     if test is not None:
-        frames.append(other := read_table(test, spec))
-        if spec.task != "regression":
-            own = require_column(target, other.columns, "target")
-            if not pd.api.types.is_bool_dtype(other[own]):
-                other[own] = respelled(texts(other[own]), texts(frame[target]).unique())
-        reader = RowReader(columns, spec)
-        X = np.vstack([X, reader.read(frames[1])])
+        tables.append(testing := read_table(test, spec))
+        reader = RowReader(features.columns, testing.source)
+        X = np.vstack([X, reader.read(testing.frame)])
+        testing.notations = reader.notations
+        notes += [f"Test table: {note}" for note in testing.source.notes]
         notes += [f"In the test table there are {warning}." for warning in reader.warnings()]
 
-    def joined(name: str) -> pd.Series:
-        return pd.concat(
-            [each[require_column(name, each.columns, "column")] for each in frames]
-        ).rename(name)
-
-    given_test = np.arange(len(X)) >= len(frame)
-    classes, y, labelled = read_target(joined(target), frames, spec)
-    training = labelled & ~given_test
-    if training.sum() < _LEAST_LABELLED:
-        raise InputError(
-            f"Only {training.sum()} rows have a {target!r}; a study needs {_LEAST_LABELLED}. Label more."
-        )
-    if classes is not None:
-        notes += check_classes(target, classes, y[training])
-    elif not np.ptp(y[training]):
-        raise InputError(f"The target {target!r} is the same in every row. Choose another column.")
-    if not labelled.all():
-        notes.append(
-            f"{(~labelled).sum():,} rows have no label. They inform the representation and "
-            "the clusters, and are never scored."
-        )
-    row_numbers = np.concatenate([each.index for each in frames])
+    classes, y, labelled = read_target(tables, spec)
+    given_test = np.arange(len(X)) >= len(training.frame)
+    row_numbers = np.concatenate([part.frame.index for part in tables])
     dataset = Dataset(
-        X, y, classes, labelled, given_test, row_numbers, columns, target, notes=notes
+        X, y, classes, labelled, given_test, row_numbers, features.columns, training.target
     )
+    dataset.left_out = features.left_out
+    dataset.notes = notes + _check_target(dataset, spec)
     if group:
-        dataset.groups = _groups(joined(group))
+        dataset.groups = _groups(tables, group)
+        dataset.left_out[group] = "the split's group column"
+        dataset.notes.append(f"Column {group!r} groups the rows of the split, and is no feature.")
     if time:
-        dataset.times = np.concatenate([_times(each, time, spec) for each in frames])
+        dataset.times = _times(tables, time)
         edges = np.quantile(dataset.times, np.linspace(0, 1, _PERIODS + 1)[1:-1])
         dataset.groups = np.searchsorted(edges, dataset.times)
+        dataset.left_out[time] = "the split's time column"
+        dataset.notes.append(f"Column {time!r} orders the split, and is no feature.")
     return dataset
 
 
-def _parsed(column: Column, frame: pd.DataFrame, style: Style) -> Array:
-    values, strange = parse_column(column, frame[column.name], style)
-    if strange.any():
-        row = strange.argmax()
-        example = str(frame[column.name].iloc[row])
+def _check_target(dataset: Dataset, spec: DataSpec) -> list[str]:
+    target, y = dataset.target, dataset.y[dataset.labelled & ~dataset.given_test]
+    if len(y) < _LEAST_LABELLED:
         raise InputError(
-            f"Column {column.name!r} holds {column.kind}s, but row {frame.index[row]} has {example!r}. "
-            f"Mend it or, if it means a missing value, give {option_hint('blanks', repr(example))}."
+            f"Only {len(y)} rows have a {target!r}; a study needs {_LEAST_LABELLED}. Label more."
         )
-    return values
-
-
-def read_features(frame: pd.DataFrame, spec: DataSpec) -> tuple[list[Column], Array, list[str]]:
-    drop, keep, categories = (
-        {require_column(name, frame.columns, f"`{option}` entry") for name in getattr(spec, option)}
-        for option in ("drop", "keep", "categories")
-    )
-    drop |= {
-        find_column(name, frame.columns) or name
-        for name in (spec.target, spec.split.group, spec.split.time)
-        if name
-    }
-    inferred = [
-        infer_column(name, frame[name], spec, name in categories)
-        for name in frame.columns
-        if name not in drop
-    ]
-    style = Style.of(frame, inferred, spec)
-    columns: list[Column] = []
     notes = []
-    X = np.empty((len(frame), len(inferred)), order="F")
-    for column in inferred:
-        values = _parsed(column, frame, style)
-        if column.name not in keep and (reason := reason_to_drop(column, values)):
-            notes.append(f"Column {column.name!r} was left out, as it is {reason}.")
-            continue
-        if column.kind == "category" and texts(frame[column.name]).nunique() > len(
-            column.categories
-        ):
-            notes.append(
-                f"In column {column.name!r}, values that differ only in spelling were merged."
-            )
-        X[:, len(columns)] = values
-        columns.append(replace(column, has_blanks=bool(np.isnan(values).any())))
-    if not columns:
-        raise InputError(
-            f"No column is left to learn from. {' '.join(notes)} Add columns, or give --keep NAME."
+    if dataset.classes is not None:
+        notes += check_classes(target, dataset.classes, y) + notes_on_labels(dataset.classes, spec)
+    elif not np.ptp(y):
+        raise InputError(f"The target {target!r} is the same in every row. Choose another column.")
+    if not dataset.labelled.all():
+        notes.append(
+            f"{(~dataset.labelled).sum():,} rows have no label. They inform the representation and "
+            "the clusters, and are never scored."
         )
-    return columns, np.ascontiguousarray(X[:, : len(columns)]), notes
+    return notes
 
 
-def read_target(
-    values: pd.Series, frames: list[pd.DataFrame], spec: DataSpec
-) -> tuple[Array | None, Array, Array]:
-    name = str(values.name)
-    column = infer_column(name, frames[0][name], spec)
-    if spec.task != "regression":
-        numeric = spec.task is None and column.kind == "number"
-        guess = Style(spec, {name: "," if texts(values).str.contains(",").any() else "."})
-        return read_classes(values, parse_column(column, values, guess)[0] if numeric else None)
-    if column.kind != "number" and (texts(values) != "").any():
-        raise InputError(f"The target {name!r} does not hold numbers. Leave out --task regression.")
-    y = np.concatenate([_own_column(each, replace(column, kind="number"), spec) for each in frames])
-    return None, np.nan_to_num(y), ~np.isnan(y)
-
-
-def _own_column(frame: pd.DataFrame, column: Column, spec: DataSpec) -> Array:
-    column = replace(column, name=require_column(column.name, frame.columns, "column"))
-    return _parsed(column, frame, Style.of(frame, [column], spec))
-
-
-def _groups(values: pd.Series) -> Array:
-    labels = texts(values)
+def _groups(tables: list[Table], name: str) -> Array:
+    labels = pd.concat([texts(table.cells(name)) for table in tables])
+    if (labels == "").all():
+        raise InputError(f"The group column {name!r} has no single values. Choose another column.")
     codes = pd.factorize(labels)[0]
     # Rows without a group have nothing in common.
     return np.where(labels == "", len(codes) + np.arange(len(codes)), codes)
 
 
-def _times(frame: pd.DataFrame, name: str, spec: DataSpec) -> Array:
-    column = infer_column(name, frame[require_column(name, frame.columns, "time column")], spec)
-    times = _own_column(frame, column, spec)
+def _times(tables: list[Table], name: str) -> Array:
+    column = tables[0].settled(tables[0].infer(name))
+    if column.kind == "date":
+        # Rows are ordered by their instants, whatever the local clocks showed.
+        column = replace(with_calendar(column, tables[0].cells(name)), offsets=(0,))
+    times = np.concatenate([table.values(column) for table in tables])
     if column.kind not in ("number", "date") or np.isnan(times).any():
         raise InputError(
             f"The time column {name!r} must have a date or a number in every row. Fill it in."

@@ -11,7 +11,8 @@ class _Served:
         self._model = model
 
     def predict(self, rows: Any, params: Any = None) -> Any:
-        return self._model.predict(rows)
+        explain = (params or {}).get("explain")
+        return self._model.explain(rows) if explain else self._model.predict(rows)
 
     def get_raw_model(self) -> Any:
         return self._model

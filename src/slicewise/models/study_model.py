@@ -15,6 +15,7 @@ from slicewise.estimators.clustered import RoutedEstimator
 from slicewise.files.errors import InputError
 from slicewise.foundation.arrays import Array, Estimator, Matrix
 from slicewise.models.novelty import Novelty
+from slicewise.models.privacy import blind_to_categories, columns_read, concealed, ignores_features
 from slicewise.tables.columns import Column
 from slicewise.tables.schema import RowReader
 
@@ -58,6 +59,24 @@ class StudyModel:
     costs: Array | None
     novelty: Novelty
 
+    def __post_init__(self) -> None:
+        """Loading a file skips this, so a stored model stays as it was saved."""
+        if self.columns is None:
+            return
+        first_steps = [steps[0] for steps in (self.representation, self.view) if steps]
+        read = columns_read(first_steps, len(self.columns))
+        if ignores_features(self.estimator):
+            read = set()
+            self.novelty = blind_to_categories(self.novelty, first_steps[0], self.columns)
+        self.columns = concealed(self.columns, read, self._named_levels())
+
+    def _named_levels(self) -> dict[int, set[int]]:
+        """A segmented model names its slices after them."""
+        routing = routing_model(self.estimator)
+        if routing is None or not self.view or not hasattr(routing[1].router_, "values"):
+            return {}
+        return {self.view[0].column: set(routing[1].router_.values.astype(int).tolist())}
+
     @property
     def classes_(self) -> Any:
         """None for regression."""
@@ -75,11 +94,13 @@ class StudyModel:
         return self.outputs(self._read_and_warn(rows))
 
     def explain(self, rows: Any) -> pd.DataFrame:
-        """The prediction, the probabilities, what decided, and whether the row is far from training."""
+        """The columns of `slicewise predict`. Here `row` counts the given rows from 1."""
         table = self.explain_values(self._read_and_warn(rows))
+        table.insert(0, "row", np.arange(1, len(table) + 1))
         return table.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else table
 
     def explain_values(self, values: Array) -> pd.DataFrame:
+        """The prediction, the probabilities, what decided, and whether the row is far from training."""
         outputs = self.outputs(values)
         table: dict[str, Any] = {"prediction": self.decisions(outputs)}
         known = hasattr(self.estimator, "predict_proba")

@@ -1,6 +1,5 @@
-"""Finding the table in a grid of text cells: under any title, and above any footer."""
+"""Finding the table in a grid of text cells: under any title, and above any closing remarks."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 
@@ -10,27 +9,23 @@ import pyarrow.compute as pc
 
 from slicewise.files.errors import InputError
 from slicewise.tables.options import option_hint
-from slicewise.tables.text import match_key
+from slicewise.tables.source import Source
+from slicewise.tables.text import match_key, rows_named
 
 Row = tuple[int, list[str]]
 
-_HEAD_ROWS = 60
+HEAD_ROWS = 60
 _CHUNK_CELLS = 1_000_000
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt)\b.{0,20}", re.IGNORECASE)
 
 
 def frames_from_grid(
-    grid: Iterable[list[str]], header_row: int | None, expected: Collection[str]
+    grid: Iterable[list[str]], source: Source, n_rows: int
 ) -> Iterator[pd.DataFrame]:
-    """Chunks of stripped text, indexed by row number in the file."""
-    rows: Iterator[Row] = enumerate(grid, 1)
-    rows = (row for row in rows if row[0] >= (header_row or 1))
-    head = list(islice((row for row in rows if _filled(row[1])), _HEAD_ROWS))
-    if not head:
-        raise InputError("The file is empty. Save the table again.")
-    start = 0 if header_row else _header_position(head, expected)
-    names = [name.strip() for name in head[start][1]]
-    body = _without_footer(chain(head[start + 1 :], rows), len(names))
+    """Chunks of stripped text, indexed by row number in the file. `n_rows` is an estimate."""
+    rows = islice(enumerate(grid, 1), (source.options.header_row or 1) - 1, None)
+    names, below = _header(rows, source)
+    source.check_size(n_rows, len(names))
+    body = _table_rows(chain(below, rows), len(names), source)
     size = max(_CHUNK_CELLS // len(names), 100)
     yield _frame(list(islice(body, size)), names)
     while chunk := list(islice(body, size)):
@@ -41,41 +36,73 @@ def _filled(cells: list[str]) -> set[int]:
     return {position for position, cell in enumerate(cells) if cell.strip()}
 
 
+def _header(rows: Iterator[Row], source: Source) -> tuple[list[str], list[Row]]:
+    """The names, and the rows below them that were read in the search."""
+    seen: list[Row] = []
+    head: list[Row] = []
+    for row in rows:
+        seen.append(row)
+        if filled := _filled(row[1]):
+            source.check_size(0, len(filled))
+            head.append(row)
+        if len(head) == HEAD_ROWS:
+            break
+    if not head:
+        raise InputError("The file is empty. Save the table again.")
+    start = 0 if source.options.header_row else _header_position(head, source.expected)
+    number, names = head[start]
+    if start:
+        source.notes.append(f"The names are in row {number}, and the text above it was left out.")
+    return [name.strip() for name in names], [row for row in seen if row[0] > number]
+
+
 def _header_position(head: list[Row], expected: Collection[str]) -> int:
-    """The first row that names an expected column, or else the first that spans the data."""
+    """The first row that names the most expected columns, or else the first that spans the data."""
     used = set().union(*(_filled(cells) for _, cells in head[len(head) // 2 :]))
     wanted = {match_key(name) for name in expected}
 
-    def rank(position: int) -> tuple[bool, bool]:
+    def rank(position: int) -> tuple[int, bool]:
         cells = head[position][1]
         filled = _filled(cells)
-        named = 2 * len(filled) > len(used) and any(match_key(cell) in wanted for cell in cells)
-        return named, filled >= used - {0}  # An index column often has no name.
+        n_named = len(wanted.intersection(map(match_key, cells)))
+        spans = filled >= used - {0}  # An index column often has no name.
+        return n_named if 2 * len(filled) > len(used) else 0, spans
 
-    return max(range(len(head)), key=rank)
+    def repeats(position: int) -> bool:
+        names = list(filter(None, head[position][1]))
+        return len(set(names)) < len(names)
+
+    best = max(range(len(head)), key=rank)
+    # In a header of two rows with merged cells, the upper one repeats the names of groups.
+    lower = min(best + 1, len(head) - 1)
+    is_upper = repeats(best) and not repeats(lower) and rank(lower) == rank(best) > (0, True)
+    return lower if is_upper else best
 
 
-def _without_footer(rows: Iterable[Row], width: int) -> Iterator[Row]:
-    """Drop empty rows, and the notes and totals that no data follows."""
+def _table_rows(rows: Iterable[Row], width: int, source: Source) -> Iterator[Row]:
+    """Without empty lines, and without lines of a single field that no row follows."""
     waiting: list[Row] = []
     for row in rows:
         cells = row[1]
-        first = cells[0].strip() if cells else ""
-        alone = not any(map(str.strip, islice(cells, 1, None)))
-        if alone and not first:
-            continue
-        note = alone and width > 1 and (len(cells) == 1 or (width > 2 and " " in first))
-        if note or (_TOTAL.fullmatch(first) and not all(map(str.strip, cells))):
-            waiting.append(row)
-        else:
-            yield from waiting
-            waiting.clear()
+        if len(cells) > 1 or (width == 1 and _filled(cells)):
+            if waiting:
+                yield from waiting
+                waiting.clear()
             yield row
+        elif width == 1:  # With one column, an empty line between rows is a blank value.
+            waiting.append((row[0], [""]))
+        elif _filled(cells):
+            waiting.append(row)
+    if waiting and width > 1:
+        numbers = [number for number, _ in waiting]
+        source.notes.append(
+            f"Text below the table was left out: {rows_named(numbers)} ({waiting[0][1][0][:40]!r})."
+        )
 
 
 def _fitted(row: Row, width: int, named: int) -> list[str]:
     number, cells = row
-    if len(cells) < named or _filled(cells[width:]):
+    if _filled(cells) and (len(cells) < named or _filled(cells[width:])):
         raise InputError(
             f"Row {number} has {len(cells)} fields, but the header has {width}. Mend the row (a "
             f"separator inside a value needs quotes), or give {option_hint('header_row', 'N')}."

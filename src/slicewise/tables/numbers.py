@@ -1,18 +1,23 @@
 """Numbers as people write them: decimal commas, grouped thousands, currencies and units."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from slicewise.foundation.arrays import Array
+from slicewise.tables.text import captures
 
 MARKS = (".", ",")
-_DECORATED = re.compile(
-    r"^([+-]?)\s*([$€£¥₹]?)\s*(.*?\d[.,]?)\s*([%$€£¥₹]|[^\W\d_°]{0,12}|°[CF]?)$"
+_CURRENCY = r"(?:US|[ACR])?\$|[€£¥₹₩₽₺]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|Rs\.?|kr\.?) "
+# Not \pL, which takes a hundred times as long to compile.
+_LETTER = r"[^\d\s[:punct:]°]"
+_UNIT = rf"[%$]|{_LETTER}{{0,12}}(?:/{_LETTER}+)?|[ck]?m[23]|°[CF]?"
+_DECORATED = (
+    rf"^(?P<sign>[+-]?)\s*(?P<before>{_CURRENCY})?\s*(?P<number>.*?\d[.,]?)\s*(?P<after>{_UNIT})$"
 )
+# Accountants write (1,200.00), $(1,200.00) or 1,200.00- for a negative amount.
+_NEGATIVES = {r"^([^\d(]*)\((.*\d.*)\)$": r"-\1\2", r"^(.*\d)-$": r"-\1", "^\u2013": "-"}
 
 
 def _pattern(decimal: str) -> str:
@@ -23,8 +28,12 @@ def _pattern(decimal: str) -> str:
 
 def split_units(values: pd.Series) -> tuple[pd.Series, pd.Series]:
     """Each value's bare number, and the currency or unit that stood beside it."""
-    parts = values.str.normalize("NFKC").str.replace("\u2212", "-").str.extract(_DECORATED)
-    return (parts[0] + parts[2]).fillna(""), (parts[1] + parts[3]).fillna("")
+    if not values.str.isascii().all():
+        values = values.str.normalize("NFKC").str.replace("\u2212", "-")
+    for pattern, replacement in _NEGATIVES.items():
+        values = values.str.replace(pattern, replacement, regex=True)
+    parts = captures(values, _DECORATED).fillna("")
+    return parts["sign"] + parts["number"], parts["before"].str.strip() + parts["after"]
 
 
 def fits(bare: pd.Series, decimal: str) -> Array:
@@ -60,3 +69,15 @@ def possible_marks(values: pd.Series) -> tuple[str, ...]:
     bare = split_units(marked)[0]
     counts = {mark: int(fits(bare, mark).sum()) for mark in MARKS}
     return tuple(mark for mark in MARKS if counts[mark] == max(counts.values()) > 0)
+
+
+def regrouped(numbers: Array, sizes: tuple[float, ...]) -> Array:
+    """Undo pandas' reading of 3.406 as a fraction, in a column of whole numbers of these sizes."""
+    least, greatest = sizes
+    size = np.abs(numbers)
+    thousands = np.round(numbers * 1000)
+    could_be = (size >= 1) & (size < 1000) & np.isclose(numbers * 1000, thousands, rtol=1e-12)
+    # 2.000 has become a whole number too. It is known by lying far below the others.
+    too_small = size < min(least, np.sqrt(least * greatest / 1000))
+    fraction = (size != np.floor(size)) & (np.abs(thousands) < 10 * greatest)
+    return np.where(could_be & (too_small | fraction), thousands, numbers)

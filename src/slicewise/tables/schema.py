@@ -1,17 +1,23 @@
 """The columns that a model was trained on, and reading new rows against them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from slicewise.files.errors import InputError, did_you_mean
 from slicewise.foundation.arrays import Array
-from slicewise.tables.columns import Column, Style, parse_column
-from slicewise.tables.options import ReadOptions
-from slicewise.tables.text import match_key
+from slicewise.tables.categories import has_levels
+from slicewise.tables.columns import Column
+from slicewise.tables.notation import Notations
+from slicewise.tables.parsing import parse_column
+from slicewise.tables.source import Source
+from slicewise.tables.text import listed, match_key
+
+_UNNAMED_IN_PANDAS = re.compile(r"^Unnamed: (\d+)$")
 
 
 def find_column(name: str, present: Iterable[str]) -> str | None:
@@ -19,66 +25,70 @@ def find_column(name: str, present: Iterable[str]) -> str | None:
     present = list(present)
     if name in present:
         return name
-    alike = [each for each in present if match_key(each) == match_key(name)]
+    key = _name_key(name)
+    alike = [other for other in present if _name_key(other) == key]
     return alike[0] if len(alike) == 1 else None
 
 
+def _name_key(name: str) -> str:
+    return match_key(_UNNAMED_IN_PANDAS.sub(lambda match: f"column {int(match[1]) + 1}", name))
+
+
 def require_column(name: str, present: Iterable[str], role: str) -> str:
-    found = find_column(name, present)
-    if found is None:
+    match = find_column(name, present)
+    if match is None:
         raise InputError(
             f"The {role} {name!r} is not a column of the table. {did_you_mean(name, present)}"
         )
-    return found
+    return match
 
 
-@dataclass
 class RowReader:
-    """Reads one file's chunks in one style, and counts what training did not prepare for."""
+    """Reads one file's chunks as training read its own, and counts what that did not prepare for."""
 
-    columns: list[Column]
-    options: ReadOptions = field(default_factory=ReadOptions)
-    settled: dict[str, str] = field(default_factory=dict)
-    surprises: Counter[tuple[str, str]] = field(default_factory=Counter)
+    def __init__(self, columns: list[Column], source: Source | None = None):
+        self.source = source or Source()
+        more_blanks = self.source.options.blanks
+        self.columns = [
+            replace(column, blanks=(*column.blanks, *more_blanks)) for column in columns
+        ]
+        self.notations = Notations(self.source)
+        self.surprises: Counter[tuple[str, str]] = Counter()
 
     def read(self, frame: pd.DataFrame) -> Array:
         """Rows by columns, as `parse_column` gives them. Other columns are ignored."""
         frame = self._matched(frame)
-        # A column's style stays open until a chunk has a value that shows it.
-        still_open = [each for each in self.columns if each.name not in self.settled]
-        found = Style.of(frame, still_open, self.options).of_column
-        self.settled |= {name: own for name, own in found.items() if own}
-        style = Style(self.options, self.settled)
+        self.notations.observe(frame, self.columns)
         values = np.empty((len(frame), len(self.columns)))
         for position, column in enumerate(self.columns):
-            values[:, position], strange = parse_column(column, frame[column.name], style)
-            blank = np.isnan(values[:, position]) & ~strange
-            if column.kind != "category" and strange.sum() > max((~blank).sum() / 2, 2):
-                example = frame[column.name][strange].iloc[0]
-                raise InputError(
-                    f"Column {column.name!r} held {column.kind}s in training, but now has mostly "
-                    f"values such as {example!r}. Save it as it was in the training table."
-                )
-            problem = "unseen categories" if column.kind == "category" else "unparsed values"
-            self.surprises[problem, column.name] += int(strange.sum())
-            self.surprises["new blanks", column.name] += (
-                0 if column.has_blanks else int(blank.sum())
+            values[:, position] = self._parsed(self.notations.settled(column), frame[column.name])
+        return values
+
+    def _parsed(self, column: Column, cells: pd.Series) -> Array:
+        values, strange = parse_column(column, cells)
+        blank = np.isnan(values) & ~strange
+        may_be_strange = column.kind == "category" or column.has_words
+        if not may_be_strange and strange.sum() > max((~blank).sum() / 2, 2):
+            raise InputError(
+                f"Column {column.name!r} held {column.kind}s in training, but now has mostly "
+                f"values such as {str(cells[strange].iloc[0])!r}. Save it as it was in the "
+                "training table."
             )
+        problem = "unseen categories" if column.kind == "category" else "unparsed values"
+        self.surprises[problem, column.name] += int(strange.sum())
+        if has_levels(column) and not column.has_blanks:
+            self.surprises["new blanks", column.name] += int(blank.sum())
         return values
 
     def _matched(self, frame: pd.DataFrame) -> pd.DataFrame:
         present = {str(name): name for name in frame.columns}
-        found = {
-            each.name: each.name if each.name in present else find_column(each.name, present)
-            for each in self.columns
-        }
-        if missing := [name for name, match in found.items() if match is None]:
+        names = [column.name for column in self.columns]
+        matches = [name if name in present else find_column(name, present) for name in names]
+        if missing := [name for name, match in zip(names, matches, strict=True) if match is None]:
             raise InputError(
-                f"The table lacks the columns {missing}, which the model needs. Add them."
+                f"The table lacks the columns [{listed(missing, 20)}], which the model needs. Add them."
             )
-        return frame[[present[str(match)] for match in found.values()]].set_axis(
-            list(found), axis=1
-        )
+        return frame[[present[str(match)] for match in matches]].set_axis(names, axis=1)
 
     def warnings(self) -> list[str]:
         return [

@@ -1,0 +1,44 @@
+"""What a saved model keeps of its training table's categories: no more than it needs to predict."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from slicewise.foundation.arrays import Estimator
+from slicewise.models.novelty import Novelty
+from slicewise.tables.categories import with_hashed_levels, without_levels
+from slicewise.tables.columns import Column
+
+
+def ignores_features(estimator: Estimator) -> bool:
+    learners = estimator.estimators_
+    constant = all(isinstance(learner, DummyClassifier | DummyRegressor) for learner in learners)
+    return constant and len(learners) == len(estimator.models_) == 1
+
+
+def columns_read(first_steps: list[Estimator], n_columns: int) -> set[int]:
+    """By the first step of each representation, which takes one column, some, or all."""
+    positions: set[int] = set()
+    for step in first_steps:
+        positions.update([step.column] if hasattr(step, "column") else step.use or range(n_columns))
+    return positions
+
+
+def concealed(columns: list[Column], read: set[int], named: dict[int, set[int]]) -> list[Column]:
+    """Levels become hashes, or go if their column is not read. Only `named` ones stay as text."""
+
+    def conceal(position: int, column: Column) -> Column:
+        if column.kind != "category" or column.hashes is not None:
+            return column
+        if position not in read:
+            return without_levels(column)
+        return with_hashed_levels(column, named.get(position, ()))
+
+    return [conceal(position, column) for position, column in enumerate(columns)]
+
+
+def blind_to_categories(novelty: Novelty, encoder: Estimator, columns: list[Column]) -> Novelty:
+    """For a model without levels, to which every category would look new."""
+    kept = np.array([columns[feature.column].kind != "category" for feature in encoder.features_])
+    return replace(novelty, scale=novelty.scale * kept, centres=novelty.centres * kept)

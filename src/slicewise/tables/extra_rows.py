@@ -1,0 +1,166 @@
+"""Rows of a training table that are no cases: empty ones, units, names again, remarks and totals."""
+
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from slicewise.foundation.arrays import Array
+from slicewise.tables.numbers import fits, parse_numbers, possible_marks, split_units
+from slicewise.tables.parsing import is_blank
+from slicewise.tables.text import as_text, is_text, rows_named, texts
+
+_SUMS = r"(?:grand |sub-?)?(?:total(?:s|e|es|t)?|totaal|sum|summe|somme|suma|gesamt[a-z]*|合計|合计|итого)"
+_SUMMARY = rf"(?i:{_SUMS}|average|avg|mean|median|min|max|count|mittelwert|moyenne|overall|all)"
+_NAMES_A_SUM = rf"(?i:(?:.* )?{_SUMS}(?:[ :(].*)?)"
+# A few columns and the rows at either end tell enough, however large the table is.
+_COLUMNS = 12
+_LABEL_COLUMNS = 3
+_EDGE_ROWS = 40
+_MAX_SUBTOTALS = 2000
+
+
+def without_extra_rows(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that are cases, and a note for each kind that was left out."""
+    notes = []
+    for what, find in (
+        ("empty", _empty),
+        ("the header again", _repeated_header),
+        ("units or descriptions of the columns", _units),
+        ("remarks below the table", _remarks),
+        ("totals of other rows", _totals),
+    ):
+        if len(frame) and len(positions := find(frame, target)):
+            numbers = frame.index[positions]
+            notes.append(f"Left out as {what}: {rows_named(numbers.tolist())}.")
+            frame = frame.drop(index=numbers)
+    return frame, notes
+
+
+def _rows_equal_to(frame: pd.DataFrame, cells: list[str]) -> Array:
+    positions = np.arange(len(frame))
+    for name, cell in zip(frame.columns, cells, strict=True):
+        if frame[name].dtype != "str" or not len(positions):
+            return positions[:0]
+        positions = positions[np.asarray(frame[name].iloc[positions] == cell)]
+    return positions
+
+
+def _empty(frame: pd.DataFrame, target: str) -> Array:
+    return _rows_equal_to(frame, [""] * frame.shape[1])
+
+
+def _repeated_header(frame: pd.DataFrame, target: str) -> Array:
+    """As in exports that were joined end to end."""
+    named = [name for n, name in enumerate(frame.columns, 1) if name != f"column {n}"]
+    return _rows_equal_to(frame[named], named)
+
+
+def _are_numbers(cells: pd.Series) -> Array:
+    bare = split_units(cells)[0]
+    return fits(bare, ".") | fits(bare, ",")
+
+
+def _units(frame: pd.DataFrame, target: str) -> Array:
+    """A first row without any number, with words above numbers, and without a usual label."""
+    none = np.zeros(0, int)
+    first = pd.Series([as_text(cell) for cell in frame.iloc[0]], frame.columns, dtype="str")
+    if _are_numbers(first).any():
+        return none
+    if first[target] and (texts(frame[target]) == first[target]).sum() > 1:
+        return none
+    for name in islice(first.index[~is_blank(first, ())], 10 * _COLUMNS):
+        below = texts(frame[name].iloc[1:_EDGE_ROWS])
+        below = below[~is_blank(below, ())]
+        is_alone = not (frame[name].iloc[1:] == first[name]).any()
+        if len(below) and is_alone and _are_numbers(below).mean() > 0.5:
+            return np.zeros(1, int)
+    return none
+
+
+def _remarks(frame: pd.DataFrame, target: str) -> Array:
+    """The last rows, as long as they hold one phrase and nothing else."""
+    start = len(frame)
+    while start and frame.shape[1] > 2:
+        cells = [cell for cell in map(as_text, frame.iloc[start - 1]) if cell]
+        if len(cells) != 1 or " " not in cells[0] or as_text(frame[target].iloc[start - 1]):
+            break
+        start -= 1
+    return np.arange(start, len(frame))
+
+
+def _labelled(frame: pd.DataFrame, pattern: str) -> Array:
+    matches = np.zeros(len(frame), bool)
+    for name in frame.columns[:_LABEL_COLUMNS]:
+        if frame[name].dtype == "str":
+            matches |= np.asarray(frame[name].str.fullmatch(pattern), dtype=bool)
+    return matches
+
+
+def _numbers(frame: pd.DataFrame) -> Array:
+    """Some columns as numbers, in both readings where the decimal mark is open."""
+    columns = []
+    for name in dict.fromkeys([*frame.columns[:_COLUMNS], *frame.columns[-2:]]):
+        if frame[name].dtype.kind in "iuf":
+            columns.append(frame[name].to_numpy(float, na_value=np.nan))
+        elif is_text(frame[name]):
+            cells = texts(frame[name])
+            unit = split_units(cells.tail(_EDGE_ROWS))[1].mode()[0]
+            columns += [parse_numbers(cells, mark, unit) for mark in possible_marks(cells) or "."]
+    numbers = np.column_stack(columns) if columns else np.zeros((len(frame), 0))
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _n_sums(row: Array, parts: Array, least_parts: int) -> int:
+    """In how many columns the row is the sum of the parts, allowing for rounding."""
+    enough = (np.nan_to_num(parts) != 0).sum(axis=0) >= least_parts
+    return int((enough & np.isclose(row, np.nansum(parts, axis=0), rtol=1e-3, atol=0)).sum())
+
+
+def _totals(frame: pd.DataFrame, target: str) -> Array:
+    """Rows that are called so at the table's end, and rows anywhere that add others up."""
+    extra = _closing_summaries(frame)
+    called_so = _labelled(frame, _NAMES_A_SUM)
+    candidates = np.flatnonzero(called_so & ~extra)[:_MAX_SUBTOTALS]
+    last = len(frame) - int(extra.sum()) - 1
+    unnamed = last > 0 and _towers(frame.iloc[max(last - _EDGE_ROWS, 0) : last + 1])
+    if not len(candidates) and not unnamed:
+        return np.flatnonzero(extra)
+    numbers = _numbers(frame)
+    cases = numbers[~called_so & ~extra]
+    start = 0
+    for position in candidates:
+        row = numbers[position]
+        if _n_sums(row, numbers[start:position], 1 if start else 2) or _n_sums(row, cases, 2):
+            extra[position] = True
+            start = position + 1
+    if unnamed:
+        n_sums = _n_sums(numbers[last], numbers[:last][~extra[:last]], 5)
+        extra[last] |= n_sums >= min(max(np.isfinite(numbers[last]).sum(), 1), 2)
+    return np.flatnonzero(extra)
+
+
+def _closing_summaries(frame: pd.DataFrame) -> Array:
+    """Such as Total or Average, unless rows further up go by the same name."""
+    tail = frame.tail(_EDGE_ROWS)
+    called_so = _labelled(tail, rf"{_SUMMARY}:?")
+    # 'Total 2024' or 'Total Fitness' could be a case, but hardly without any other value.
+    called_so |= _labelled(tail, _NAMES_A_SUM) & np.asarray(tail.iloc[:, 1:].isin([""]).all(axis=1))
+    extra = np.zeros(len(frame), bool)
+    n_closing = int(np.cumprod(called_so[::-1]).sum())
+    for position in range(len(frame) - n_closing, len(frame)):
+        labels = frame.iloc[position, :_LABEL_COLUMNS]
+        extra[position] = any(
+            (frame[name] == cell).sum() == 1
+            for name, cell in labels.items()
+            if isinstance(cell, str) and cell[:1].isalpha()
+        )
+    return extra
+
+
+def _towers(tail: pd.DataFrame) -> bool:
+    """Whether the last row is as large as a sum must be, which saves reading all rows as numbers."""
+    numbers = np.nan_to_num(_numbers(tail))
+    above = np.abs(numbers[:-1].sum(axis=0))
+    outgrows = np.abs(numbers[-1]) > 2 * np.abs(numbers[:-1]).max(axis=0)
+    return bool((outgrows & (np.abs(numbers[-1]) > 0.99 * above) & (above > 0)).any())
