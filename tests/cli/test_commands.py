@@ -196,14 +196,15 @@ def test_a_run_holds_everything_and_its_model_is_served(study):
 def test_predictions_ignore_column_order_extras_and_style(study, tmp_path, capsys):
     plain = predict(study, tmp_path, study.table)
     assert "On the 228 rows with a label: accuracy" in capsys.readouterr().out
-    assert list(plain)[:4] == [
+    assert list(plain)[:5] == [
+        "row",
         "prediction",
         f"probability_{MARKUP}",
         f"probability_{FORMULA}",
         "probability_NA",
     ]
     assert set(plain.prediction) == {MARKUP, f"'{FORMULA}", "NA"}
-    np.testing.assert_allclose(plain.iloc[:, 1:4], sw.load(study.folder).predict_proba(study.table))
+    np.testing.assert_allclose(plain.iloc[:, 2:5], sw.load(study.folder).predict_proba(study.table))
     other = study.table[["shop", "b", "a"]].assign(extra="x").rename(columns=str.upper)
     pd.testing.assert_frame_equal(
         predict(study, tmp_path, other, sep=";", decimal=",", encoding="utf-16"), plain

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from slicewise.foundation.arrays import Array
-from slicewise.tables.numbers import fits, parse_numbers, possible_marks, split_units
+from slicewise.tables.numbers import fits, parse_numbers, plain_numbers, possible_marks, split_units
 from slicewise.tables.parsing import is_blank
-from slicewise.tables.text import as_text, is_text, rows_named, texts
+from slicewise.tables.text import as_text, rows_named, texts, thinned
 
 _SUMS = r"(?:grand |sub-?)?(?:total(?:s|e|es|t)?|totaal|sum|summe|somme|suma|gesamt[a-z]*|合計|合计|итого)"
 _SUMMARY = rf"(?i:{_SUMS}|average|avg|mean|median|min|max|count|mittelwert|moyenne|overall|all)"
@@ -18,6 +18,7 @@ _COLUMNS = 12
 _LABEL_COLUMNS = 3
 _EDGE_ROWS = 40
 _MAX_SUBTOTALS = 2000
+_MAX_BLOCK = 2000
 
 
 def without_extra_rows(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, list[str]]:
@@ -97,24 +98,47 @@ def _labelled(frame: pd.DataFrame, pattern: str) -> Array:
     return matches
 
 
+def _readings(cells: pd.Series) -> list[Array]:
+    """A column as numbers: twice where the decimal mark is open, and never if it holds text."""
+    if cells.dtype.kind in "iuf":
+        return [cells.to_numpy(float, na_value=np.nan)]
+    if cells.dtype != "str":
+        return []
+    tail = cells.tail(_EDGE_ROWS)
+    if not tail.str.match(r"\D{0,5}\d[^/:-]*$").any():
+        return []
+    plain = plain_numbers(cells)
+    if plain is not None and not tail.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").any():
+        return [plain]
+    unit = split_units(tail)[1].mode()[0]
+    marks = possible_marks(thinned(cells)) or "."
+    return [parse_numbers(cells.fillna(""), mark, unit) for mark in marks]
+
+
 def _numbers(frame: pd.DataFrame) -> Array:
-    """Some columns as numbers, in both readings where the decimal mark is open."""
-    columns = []
-    for name in dict.fromkeys([*frame.columns[:_COLUMNS], *frame.columns[-2:]]):
-        if frame[name].dtype.kind in "iuf":
-            columns.append(frame[name].to_numpy(float, na_value=np.nan))
-        elif is_text(frame[name]):
-            cells = texts(frame[name])
-            unit = split_units(cells.tail(_EDGE_ROWS))[1].mode()[0]
-            columns += [parse_numbers(cells, mark, unit) for mark in possible_marks(cells) or "."]
+    names = dict.fromkeys([*frame.columns[:_COLUMNS], *frame.columns[-2:]])
+    columns = [reading for name in names for reading in _readings(frame[name])]
     numbers = np.column_stack(columns) if columns else np.zeros((len(frame), 0))
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _n_sums(row: Array, parts: Array, least_parts: int) -> int:
-    """In how many columns the row is the sum of the parts, allowing for rounding."""
-    enough = (np.nan_to_num(parts) != 0).sum(axis=0) >= least_parts
-    return int((enough & np.isclose(row, np.nansum(parts, axis=0), rtol=1e-3, atol=0)).sum())
+def _sums(parts: Array, least_parts: int) -> Array:
+    """NaN for a column with so few values that a row could match their sum by chance."""
+    parts = np.nan_to_num(parts)
+    return np.where((parts != 0).sum(axis=0) >= least_parts, parts.sum(axis=0), np.nan)
+
+
+def _adds_up(row: Array, sums: Array) -> bool:
+    """In two columns, or in the only one that the row fills. Totals are often rounded."""
+    n_matches = np.isclose(row, sums, rtol=1e-3, atol=0).sum()
+    return bool(n_matches >= min(max(np.isfinite(row).sum(), 1), 2))
+
+
+def _is_total(row: Array, sums: Array) -> bool:
+    """For a row that is called one, a single column is proof if it matches exactly."""
+    return _adds_up(row, sums) or bool(
+        (np.isclose(row, sums, rtol=1e-9) & (np.abs(row) > 20)).any()
+    )
 
 
 def _totals(frame: pd.DataFrame, target: str) -> Array:
@@ -127,16 +151,16 @@ def _totals(frame: pd.DataFrame, target: str) -> Array:
     if not len(candidates) and not unnamed:
         return np.flatnonzero(extra)
     numbers = _numbers(frame)
-    cases = numbers[~called_so & ~extra]
+    grand_totals = _sums(numbers[~called_so & ~extra], 2)
     start = 0
     for position in candidates:
         row = numbers[position]
-        if _n_sums(row, numbers[start:position], 1 if start else 2) or _n_sums(row, cases, 2):
+        subtotals = _sums(numbers[max(start, position - _MAX_BLOCK) : position], 1 if start else 2)
+        if _is_total(row, subtotals) or _is_total(row, grand_totals):
             extra[position] = True
             start = position + 1
     if unnamed:
-        n_sums = _n_sums(numbers[last], numbers[:last][~extra[:last]], 5)
-        extra[last] |= n_sums >= min(max(np.isfinite(numbers[last]).sum(), 1), 2)
+        extra[last] |= _adds_up(numbers[last], _sums(numbers[:last][~extra[:last]], 5))
     return np.flatnonzero(extra)
 
 

@@ -27,9 +27,11 @@ def frames_from_grid(
     source.check_size(n_rows, len(names))
     body = _table_rows(chain(below, rows), len(names), source)
     size = max(_CHUNK_CELLS // len(names), 100)
-    yield _frame(list(islice(body, size)), names)
-    while chunk := list(islice(body, size)):
-        yield _frame(chunk, names)
+    yield (chunk := _frame(islice(body, size), names))
+    while len(chunk) == size:
+        chunk = _frame(islice(body, size), names)
+        if len(chunk):
+            yield chunk
 
 
 def _filled(cells: list[str]) -> set[int]:
@@ -110,11 +112,15 @@ def _fitted(row: Row, width: int, named: int) -> list[str]:
     return cells[:width] + [""] * (width - len(cells))
 
 
-def _frame(rows: list[Row], names: list[str]) -> pd.DataFrame:
+def _frame(rows: Iterable[Row], names: list[str]) -> pd.DataFrame:
     width, named = len(names), max(_filled(names)) + 1
-    cells = [row[1] if len(row[1]) == width else _fitted(row, width, named) for row in rows]
-    flat = pc.utf8_trim_whitespace(pa.array(chain.from_iterable(cells), pa.large_string()))
+    numbers = []
+    cells: list[str] = []  # Flat, as a list for each row would keep the garbage collector busy.
+    for row in rows:
+        numbers.append(row[0])
+        cells += row[1] if len(row[1]) == width else _fitted(row, width, named)
+    flat = pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
     columns = [flat.take(pa.arange(position, len(flat), width)) for position in range(width)]
     labels = [name or f"column {position + 1}" for position, name in enumerate(names)]
     frame: pd.DataFrame = pa.table(columns, names=list(map(str, range(width)))).to_pandas()
-    return frame.set_axis(labels, axis=1).set_axis([number for number, _ in rows])
+    return frame.set_axis(labels, axis=1).set_axis(numbers)

@@ -21,6 +21,10 @@ _MOSTLY = 0.8
 # Up to this many values, such as 1, 2, 3 and "4+", lose nothing as categories.
 _FEW_VALUES = 12
 _REPEATS = 3
+# With this share of numbers or dates, a column that is read as categories gets a note.
+_NOTABLE = 0.4
+# A quick test, which spares plain text the slow ones: a digit, at most after a month or a currency.
+_COULD_BE_A_VALUE = r"^\D{0,22}[0-9０-９]"
 _EXACT_INTEGERS = 2**53
 _BOUND = r"(?i)([<>≤≥]|(under|over|below|above|less than|more than) ).*|[\d.,]+ ?\+"
 
@@ -95,7 +99,8 @@ def _are_codes(present: pd.Series) -> bool:
 
 def _readings(name: str, present: pd.Series, counts: Array) -> Iterator[tuple[Column, Array]]:
     """What the column might be, each with the values that it would read."""
-    if not present.str.contains(r"\d|[０-９]").any():
+    possible = np.asarray(present.str.contains(_COULD_BE_A_VALUE))
+    if possible.sum() <= _FEW_VALUES and counts @ possible < _NOTABLE * counts.sum():
         return
     seasons = present.str.fullmatch(r"\d{4}[/-](1[3-9]|[2-9]\d|00)").any()  # 2011-12 is no month.
     if not seasons:
@@ -131,6 +136,10 @@ def obstacle(values: pd.Series) -> str | None:
     filled = ~is_blank(distinct, ())
     present, counts = distinct[filled], counts[filled]
     for _, readable in _readings("", present, counts):
-        if counts @ readable >= 0.4 * counts.sum() and readable.sum() > 1 and not readable.all():
+        if (
+            counts @ readable >= _NOTABLE * counts.sum()
+            and readable.sum() > 1
+            and not readable.all()
+        ):
             return str(present[~readable].iloc[0])
     return None
