@@ -35,7 +35,17 @@ ORDER = [
     "workflow",
     "cli",
 ]
-NUMERICAL = {"numpy", "scipy", "sklearn", "numba", "umap", "rinnd", "joblib", "threadpoolctl"}
+NUMERICAL = {
+    "numpy",
+    "scipy",
+    "sklearn",
+    "numba",
+    "umap",
+    "rinnd",
+    "pynndescent",
+    "joblib",
+    "threadpoolctl",
+}
 
 
 def loaded_by(statement):

@@ -1,17 +1,17 @@
 """Growing a C4.5 tree. Rows are sorted once a feature, and the orders are split with the node."""
 
 import numpy as np
-from numba import njit
 
 from slicewise.foundation.arrays import Array
+from slicewise.foundation.compiling import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _bits(weight: float) -> float:
     return weight * np.log2(weight) if weight > 1e-12 else 0.0
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _best_cut(
     values: Array, y: Array, weights: Array, rows: Array, totals: Array, least: float
 ) -> tuple[float, float, int]:
@@ -45,7 +45,7 @@ def _best_cut(
     return gain, gain * total / (_bits(total) - _bits(best_low) - _bits(total - best_low)), best_cut
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _best_split(
     columns: Array,
     y: Array,
@@ -78,7 +78,7 @@ def _best_split(
     return best, cuts[best]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _split_orders(order: Array, is_low: Array, spare: Array) -> None:
     for feature in range(len(order)):
         n_low = n_high = 0
@@ -94,7 +94,7 @@ def _split_orders(order: Array, is_low: Array, spare: Array) -> None:
             order[feature, n_low + position] = spare[position]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def grow(
     columns: Array,
     y: Array,

@@ -1,15 +1,15 @@
 """C4.5's error-based pruning, with subtree raising."""
 
 import numpy as np
-from numba import njit
 
 from slicewise.foundation.arrays import Array
+from slicewise.foundation.compiling import compiled
 
 # C4.5 prefers the simpler tree unless it is expected to make this many more errors.
 _ALLOWANCE = 0.1
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _upper_bound(total: float, errors: float, z: float) -> float:
     """The errors at the upper end of the Wilson interval, with a continuity correction."""
     if errors + 0.5 >= total:
@@ -19,7 +19,7 @@ def _upper_bound(total: float, errors: float, z: float) -> float:
     return float(total * (rate + z * z / (2 * total) + z * root) / (1 + z * z / total))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _leaf_errors(counts: Array, confidence: float, z: float) -> float:
     """The pessimistic estimate. With a confidence of zero, the plain training errors."""
     total = counts.sum()
@@ -33,7 +33,7 @@ def _leaf_errors(counts: Array, confidence: float, z: float) -> float:
     return float(if_none + errors * (_upper_bound(total, 1.0, z) - if_none))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def prune(
     columns: Array,
     y: Array,

@@ -1,6 +1,8 @@
 """UMAP as a transformer that places every row by itself."""
 
 import warnings
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +17,8 @@ from slicewise.foundation.threads import one_native_thread, thread_count
 from slicewise.representations.axes import in_blocks, principal_axes
 
 _MAX_ROWS_FOR_EXACT_GRAPH = 15_000
+# Up to here, an exact search takes no longer than compiling and running pynndescent.
+_MAX_ROWS_FOR_EXACT_GRAPH_WITHOUT_RINND = 100_000
 _LEAST_ROWS_FOR_LAYOUT = 4
 _LEAST_AXES_TO_START = 8
 _MAX_ROWS_FOR_LONG_LAYOUT = 10_000
@@ -111,6 +115,9 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         if len(points) < _LEAST_ROWS_FOR_LAYOUT:
             return start.astype(np.float32)
 
+        from slicewise.foundation.compiling import with_writable_cache  # Loads numba.
+
+        with_writable_cache(import_module, "umap")
         import numba
         from umap import UMAP
 
@@ -144,9 +151,22 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
 def _neighbour_graph(points: Array, k: int, seed: int, n_jobs: int | None) -> tuple[Array, Array]:
     """Each point's `k` nearest points, itself first."""
-    if len(points) <= _MAX_ROWS_FOR_EXACT_GRAPH:
-        found, distances = nearest_rows(points, points, k, n_jobs)
-        return found.astype(np.int32), distances
+    if len(points) > _MAX_ROWS_FOR_EXACT_GRAPH and find_spec("rinnd"):
+        return _rinnd_graph(points, k, seed)
+    if len(points) > _MAX_ROWS_FOR_EXACT_GRAPH_WITHOUT_RINND:
+        return _pynndescent_graph(points, k, seed)
+    neighbours, distances = nearest_rows(points, points, k, n_jobs)
+    return neighbours.astype(np.int32), distances
+
+
+def _pynndescent_graph(points: Array, k: int, seed: int) -> tuple[Array, Array]:
+    from pynndescent import NNDescent
+
+    # Its graph changes with the number of threads, so it gets one.
+    return NNDescent(points, n_neighbors=k, random_state=seed, n_jobs=1).neighbor_graph
+
+
+def _rinnd_graph(points: Array, k: int, seed: int) -> tuple[Array, Array]:
     from rinnd import RINND
 
     # Its graph changes with the number of threads, so it gets one.
