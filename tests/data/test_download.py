@@ -4,9 +4,10 @@ import hashlib
 import numpy as np
 import pytest
 from samples import public
-from studies import free_port, in_process, serving
+from studies import QuietHandler, free_port, in_process, serving
 
 from slicewise.data.download import download
+from slicewise.data.locations import image_location
 from slicewise.files.errors import InputError
 from slicewise.files.store import fetch
 
@@ -33,9 +34,6 @@ def test_any_compression_of_the_right_bytes_passes_with_progress(server, tmp_pat
     assert "100%" in capsys.readouterr().err
 
 
-@pytest.mark.filterwarnings(
-    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
-)
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
@@ -51,9 +49,34 @@ def test_a_bad_download_names_the_cause_and_leaves_nothing(server, tmp_path, nam
     assert not list((tmp_path / "out").iterdir())
 
 
-def test_a_refused_connection(tmp_path):
-    with pytest.raises(InputError, match="Could not fetch"):
-        download(f"http://127.0.0.1:{free_port()}/file.gz", tmp_path / "file.gz", CHECKSUM)
+def test_a_refused_connection_shows_no_token(tmp_path, monkeypatch):
+    monkeypatch.setattr("slicewise.data.download._RETRY_SECONDS", 0)
+    url = f"http://hunter2:x@127.0.0.1:{free_port()}/file.gz?a=1&sig=hunter2"
+    with pytest.raises(InputError, match="Could not fetch") as error:
+        download(url, tmp_path / "file.gz", CHECKSUM)
+    assert "hunter2" not in str(error.value)
+
+
+def test_passing_faults_are_retried(tmp_path):
+    faults = ["cut short", "busy"]
+
+    class Flaky(QuietHandler):
+        def do_GET(self):
+            self.fault = faults.pop() if faults else None
+            return self.send_error(503) if self.fault == "busy" else super().do_GET()
+
+        def copyfile(self, source, destination):
+            destination.write(source.read(1000 if self.fault else -1))
+
+    (tmp_path / "served").write_bytes(CONTENT)
+    with serving(tmp_path, Flaky) as address:
+        download(f"http://{address}/served", tmp_path / "file")
+    assert (tmp_path / "file").read_bytes() == CONTENT
+
+
+def test_a_mirror_keeps_its_query_last(monkeypatch):
+    monkeypatch.setenv("SLICEWISE_DATA_MIRROR", "http://127.0.0.1/data/?sig=x")
+    assert image_location("mnist", "labels") == "http://127.0.0.1/data/mnist/labels.gz?sig=x"
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,18 @@
 """Which files a data set needs, and where they are. Light enough to load before any job."""
 
+import hashlib
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from string import Template
 from urllib.parse import unquote, urlsplit
 
 from slicewise.files.errors import InputError
 
 MIRROR = "SLICEWISE_DATA_MIRROR"
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_ONLY_VARIABLES = re.compile(r"(?:(?:[\w.-]+=)?\$\{\w+\}[&:]?)*")
+_HIDDEN = re.compile(r"SLICEWISE_(TABLE|TEST)_\w+")
 
 IMAGE_FILES = (
     "train-images-idx3-ubyte",
@@ -56,11 +60,46 @@ def expand(location: str) -> str:
     """Fill in `${NAME}` from the environment."""
     if "${" not in location:
         return os.path.expanduser(location)  # noqa: PTH111 - Path would mangle a URL.
-    expanded = Template(location).safe_substitute(os.environ)
-    if "${" in expanded:
-        name = expanded.split("${")[1].split("}")[0]
-        raise InputError(f"{location} needs the environment variable {name}. Set it.")
-    return expanded
+    for name in _VARIABLE.findall(location):
+        if name not in os.environ:
+            remedy = "Give `slicewise run` the whole URL again" if _HIDDEN.match(name) else "Set it"
+            raise InputError(f"{location} needs the environment variable {name}. {remedy}.")
+    return _VARIABLE.sub(lambda variable: os.environ[variable[1]], location)
+
+
+def without_secrets(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
+
+
+def hide_secrets(url: str, label: str) -> str:
+    """Move a URL's login and query to the environment, and leave `${NAME}` in their place.
+
+    Another user or another query may mean another table, so the names change with them.
+    """
+    parts = urlsplit(url)
+    login, at, host = parts.netloc.rpartition("@")
+    login = _hidden(login, f"{label}_LOGIN", login.partition(":")[0])
+    query = _hidden(parts.query, f"{label}_QUERY", parts.query)
+    return parts._replace(netloc=login + at + host, query=query, fragment="").geturl()
+
+
+def _hidden(secret: str, label: str, identity: str) -> str:
+    if _ONLY_VARIABLES.fullmatch(secret):
+        return secret
+    name = f"SLICEWISE_{label}_{hashlib.sha256(identity.encode()).hexdigest()[:8]}".upper()
+    os.environ[name] = expand(secret)
+    return f"${{{name}}}"
+
+
+def table_parts(folder: Path) -> list[Path]:
+    """The files of a table that is a folder. Names such as `_SUCCESS` and `.part.crc` are no data."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
+    )
 
 
 def file_name(url: str) -> str:
@@ -72,5 +111,6 @@ def image_location(source: str, name: str) -> str:
     if not mirror:
         return f"{IMAGE_SETS[source].url}/{name}.gz"
     if is_url(mirror):
-        return f"{mirror.rstrip('/')}/{source}/{name}.gz"
+        parts = urlsplit(mirror)
+        return parts._replace(path=f"{parts.path.rstrip('/')}/{source}/{name}.gz").geturl()
     return str(Path(mirror.removeprefix("file://"), source, f"{name}.gz"))

@@ -4,7 +4,11 @@ import difflib
 import re
 from collections.abc import Iterable
 
+# On the web, a user name may be a token.
+_WEB_LOGIN = re.compile(r"(https?://)[^/\s]*@", re.IGNORECASE)
 _PASSWORD = re.compile(r"(?<=://)([^/\s:@]*):[^/\s]*@")
+# Also after a bare path, which is how HTTP clients name a URL in their errors.
+_QUERY = re.compile(r"""((?:://|(?<=[\s'"])/)[^\s?]*\?)\S+?(?=[.,:;)'"]*(?:\s|$))""")
 
 
 class InputError(ValueError):
@@ -12,8 +16,9 @@ class InputError(ValueError):
 
 
 def redact(text: str) -> str:
-    """Hide the password of any URL in the text."""
-    return _PASSWORD.sub(r"\1:***@", text)
+    """Hide the login and the query of any URL in the text."""
+    text = _PASSWORD.sub(r"\1:***@", _WEB_LOGIN.sub(r"\1***@", text))
+    return _QUERY.sub(r"\1***", text)
 
 
 def did_you_mean(name: object, choices: Iterable[object]) -> str:
