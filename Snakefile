@@ -1,6 +1,7 @@
 from snakemake.utils import min_version, update_config
 from snakemake.common.configfile import load_configfile
 
+from slicewise.workflow.layout import LOGS
 from slicewise.workflow.session import Session
 
 min_version("9.0")
@@ -17,8 +18,9 @@ SCRIPT = study.scripts
 
 def command(rule):
     """If the job is killed, the second call records that as its model's failure."""
-    call = f"{{SCRIPT[{rule}]:q}} {{params.job:q}}"
-    return f"{call} > {{log:q}} || {call} $? >> {{log:q}}"
+    # printf is built into the shell, so the system's limit on an argument's length spares it.
+    call = f'printf %s {{params.job:q}} | {{SCRIPT[{rule}]:q}} "$@"'
+    return f"job() {{{{ {call}; }}}}; job > {{log:q}} || job $? >> {{log:q}}"
 
 
 wildcard_constraints:

@@ -10,7 +10,7 @@ rule decompose_folds:
     output:
         **study.outputs("decompose"),
     log:
-        "logs/{dataset}/decompose/{decomposition}.log",
+        LOGS["decompose"],
     threads: study.threads("decompose")
     resources:
         **study.resources("decompose"),

@@ -10,7 +10,7 @@ rule download_file:
     output:
         **study.outputs("download"),
     log:
-        "logs/{dataset}/download/{file}.log",
+        LOGS["download"],
     localrule: True
     threads: study.threads("download")
     resources:

@@ -10,7 +10,7 @@ rule embed_representation:
     output:
         **study.outputs("embed"),
     log:
-        "logs/{dataset}/embed/{representation}.log",
+        LOGS["embed"],
     threads: study.threads("embed")
     resources:
         **study.resources("embed"),

@@ -10,7 +10,7 @@ rule evaluate_model:
     output:
         **study.outputs("evaluate"),
     log:
-        "logs/{dataset}/evaluate/{model}.log",
+        LOGS["evaluate"],
     threads: study.threads("evaluate")
     resources:
         **study.resources("evaluate"),
@@ -26,7 +26,7 @@ rule explore_clusters:
     output:
         **study.outputs("explore"),
     log:
-        "logs/{dataset}/explore.log",
+        LOGS["explore"],
     threads: study.threads("explore")
     resources:
         **study.resources("explore"),
@@ -42,7 +42,7 @@ rule compare_models:
     output:
         **study.outputs("compare"),
     log:
-        "logs/{dataset}/compare.log",
+        LOGS["compare"],
     threads: study.threads("compare")
     resources:
         **study.resources("compare"),

@@ -10,7 +10,7 @@ rule prepare_dataset:
     output:
         **study.outputs("prepare"),
     log:
-        "logs/{dataset}/prepare.log",
+        LOGS["prepare"],
     threads: study.threads("prepare")
     resources:
         **study.resources("prepare"),

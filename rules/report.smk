@@ -4,7 +4,7 @@ rule report:
     output:
         **study.outputs("report"),
     log:
-        "logs/report.log",
+        LOGS["report"],
     localrule: True
     threads: study.threads("report")
     resources:

@@ -4,7 +4,7 @@ rule track:
     output:
         **study.outputs("track"),
     log:
-        "logs/track.log",
+        LOGS["track"],
     localrule: True
     threads: study.threads("track")
     resources:

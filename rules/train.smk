@@ -10,7 +10,7 @@ rule train_shard:
     output:
         **study.outputs("train"),
     log:
-        "logs/{dataset}/train/{model}-{shard}.log",
+        LOGS["train"],
     threads: study.threads("train")
     resources:
         **study.resources("train"),

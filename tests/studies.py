@@ -47,6 +47,7 @@ class Project:
 
     def __init__(self, folder, config=None):
         self.folder, self.environment = Path(folder), {}
+        self.config_file = "config.yaml"
         if config is not None:
             shutil.copytree(ROOT / "src", self.folder / "src")
             write_table(self.folder / "table.csv")
@@ -69,7 +70,8 @@ class Project:
         self.write(config)
 
     def start(self, *arguments, **options):
-        environment = os.environ | {"PYTHONPATH": str(self.folder / "src")} | self.environment
+        source = self.folder / "src" if (self.folder / "src").exists() else ROOT / "src"
+        environment = os.environ | {"PYTHONPATH": str(source)} | self.environment
         call = [
             sys.executable,
             "-m",
@@ -78,7 +80,7 @@ class Project:
             "--snakefile",
             ROOT / "Snakefile",
             "--configfile",
-            "config.yaml",
+            self.config_file,
         ]
         call += [] if "--cores" in arguments else ["--cores", "2"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}

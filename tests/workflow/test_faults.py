@@ -8,10 +8,13 @@ import socket
 import sqlite3
 import time
 from contextlib import closing, suppress
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
 from studies import Project, QuietHandler, free_port, jobs_in, mlflow_server, serving
+
+from slicewise.cli.main import main
 
 pytestmark = pytest.mark.xdist_group("faults")
 
@@ -218,6 +221,9 @@ def test_a_server_that_is_down_then_up_and_its_password(finished, tmp_path):
         output += (again := finished.run())
         client = mlflow.MlflowClient(uri)
         runs = client.search_runs([client.get_experiment_by_name("shop").experiment_id])
+        assert finished.pending() == set()
+        client.delete_run(runs[0].info.run_id)
+        assert finished.pending() == {"track"}
     assert jobs_in(again) == {"track"}
     assert sorted(run.info.run_name for run in runs) == ["clustered", "flat"]
     assert len(list(remote.rglob("model.skops"))) == 2
@@ -231,28 +237,39 @@ def test_a_server_that_never_answers_is_given_up_on(finished):
 
 
 class Guarded(QuietHandler):
-    cut_short = True
+    is_open = True
 
     def do_GET(self):
-        if self.headers["Authorization"] != "Basic YWRhOmh1bnRlcjI=":
-            return self.send_error(401)
-        return super().do_GET()
-
-    def copyfile(self, source, destination):
-        destination.write(source.read(1000 if Guarded.cut_short else -1))
+        known = self.headers["Authorization"] == "Basic aHVudGVyMjo=" and "=hunter2" in self.path
+        return super().do_GET() if known and Guarded.is_open else self.send_error(403)
 
 
-def test_a_download_cut_short_and_its_password(fresh, clean):
+def test_a_refused_download_and_its_secrets(fresh, clean, monkeypatch):
     with serving(clean.folder, Guarded) as address:
         with fresh.editing() as config:
-            config["datasets"]["shop"]["table"] = f"http://ada:hunter2@{address}/table.csv"
+            config["datasets"]["shop"]["table"] = f"http://hunter2@{address}/table.csv?t=hunter2"
+        monkeypatch.setattr(Guarded, "is_open", False)
         output = fresh.run(fails=True)
-        assert "Could not fetch http://ada:***@" in output
+        assert f"Could not fetch http://***@{address}/table.csv?***: 403" in output
         assert not list(fresh.folder.glob("results/shop/download/*"))
-        Guarded.cut_short = False
+        monkeypatch.undo()
         output += fresh.run()
     assert_like(fresh, clean)
     assert_nowhere("hunter2", output, fresh.folder)
+    with fresh.editing() as config:
+        config["datasets"]["shop"]["table"] += "&sheet=2"
+    assert "shop/download/table-table.csv" in fresh.pending()
+
+
+def test_the_command_stores_no_token(clean, tmp_path, monkeypatch):
+    monkeypatch.setattr("slicewise.cli.run.run_workflow", lambda folder, cores: 1)
+    with serving(clean.folder, Guarded) as address, patch.dict(os.environ):
+        url = f"http://hunter2@{address}/table.csv?token=hunter2"
+        main(["run", url, "--test", url, "--target", "label", "--out", str(tmp_path)])
+        output = Project(tmp_path).run("download")
+    assert len(jobs_in(output)) == 2
+    assert_nowhere("hunter2", output + (tmp_path / "config.yaml").read_text(), tmp_path)
+    assert Project(tmp_path).pending("download") == set()
 
 
 def test_a_bad_config_stops_before_any_job(tmp_path, clean):

@@ -4,36 +4,87 @@ import os
 import shlex
 import time
 from argparse import Namespace
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+
+import yaml
 
 from slicewise.cli.arguments import given, local_file, read_options
-from slicewise.cli.snakemake_call import run_workflow
-from slicewise.cli.study_folder import last_written, read_config, write_config
+from slicewise.cli.snakemake_call import LOG, run_workflow
+from slicewise.cli.study_folder import (
+    config_text,
+    is_study_folder,
+    last_written,
+    read_config,
+    write_config,
+)
 from slicewise.config.loading import load_study
-from slicewise.data.locations import file_name, is_url
+from slicewise.data.locations import file_name, hide_secrets, is_url
+from slicewise.files import ledger
 from slicewise.files.errors import InputError
 from slicewise.files.writing import read_json
+from slicewise.stages.job import find_modules_in
+from slicewise.workflow.graph import Graph
+from slicewise.workflow.overwriting import foreign_file_error, refuse_overwriting
+from slicewise.workflow.study_jobs import build_graph
 
 
 def command(arguments: Namespace) -> int:
     folder = Path(arguments.out).expanduser()
-    if arguments.table:
-        if not arguments.target:
-            raise InputError("Name the column to predict, with --target COLUMN.")
-        asked, last = _asked(arguments, folder), last_written(folder)
-        if last is None or last["command"] != asked:
-            name = last["config"]["name"] if last else None
-            write_config(folder, asked, _proposal(asked, name, folder))
-    study = load_study(read_config(folder))
-    report, started = folder / "results/report.html", time.time()
-    status = run_workflow(folder, arguments.cores)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--out takes a folder, but {folder} is a file. Choose another name.")
+    change = _change(arguments, folder)
+    config = yaml.safe_load(config_text(folder, change[1])) if change else read_config(folder)
+    with _claimed(folder):
+        with chdir(folder):
+            graph = _checked_graph(config)
+            with ledger.hold_run_lock():
+                if change:
+                    write_config(Path(), *change)
+                graph.supersede_models()
+        report, started = folder / "results/report.html", time.time()
+        status = run_workflow(folder, arguments.cores)
     if not status or (report.exists() and report.stat().st_mtime > started):
-        for name in study.datasets:
+        for name in graph.study.datasets:
             _conclude(folder, name)
     return status
+
+
+def _change(arguments: Namespace, folder: Path) -> tuple[dict[str, Any], dict[str, Any]] | None:
+    """The command and the config that it proposes, unless the last run had the same command."""
+    if not arguments.table:
+        return None
+    if not arguments.target:
+        raise InputError("Name the column to predict, with --target COLUMN.")
+    asked, last = _asked(arguments, folder), last_written(folder)
+    if last and last["command"] == asked:
+        return None
+    return asked, _proposal(asked, last["config"]["name"] if last else None, folder)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Make the folder and lock it. A new one does not outlast a refusal."""
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    with ledger.command_lock(folder):
+        try:
+            yield
+        finally:
+            if is_new and not any(folder.iterdir()):
+                folder.rmdir()
+
+
+def _checked_graph(config: dict[str, Any]) -> Graph:
+    """The jobs of the study in the working folder, if they would cost the user no file."""
+    find_modules_in(Path.cwd())
+    graph = build_graph(load_study(config))
+    refuse_overwriting(graph)
+    if Path(LOG).exists() and not is_study_folder(Path()):
+        raise foreign_file_error(Path(LOG))
+    return graph
 
 
 def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
@@ -67,13 +118,9 @@ def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
 
 def _location(table: str, role: str, folder: Path) -> Any:
     if is_url(table):
-        if not (password := urlsplit(table).password):
-            return table
-        variable = f"SLICEWISE_{role.upper()}_PASSWORD"  # So that the config can be shared.
-        os.environ[variable] = password
-        return table.replace(f":{password}@", f":${{{variable}}}@", 1)
+        return hide_secrets(table, role)  # So that the folder can be shared.
     path, home = Path(table).expanduser().resolve(), folder.resolve()
-    if not path.is_file():
+    if not (path.is_file() or path.is_dir()):
         raise InputError(f"There is no file {table}. Check the path.")
     # A table in or beside the folder is likely to move with it.
     return os.path.relpath(path, home) if path.is_relative_to(home.parent) else str(path)

@@ -11,6 +11,7 @@ import slicewise
 from slicewise.cli.study_folder import CONFIG
 from slicewise.stages.job import PREFIX
 
+LOG = "logs/snakemake.log"
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 
 
@@ -21,7 +22,7 @@ def _workflow_folder() -> Path:
 
 def run_workflow(folder: Path, cores: str) -> int:
     """Show a bar and slicewise's own messages; everything else goes to the log."""
-    home, log_path = _workflow_folder(), folder / "logs/snakemake.log"
+    home, log_path = _workflow_folder(), folder / LOG
     options = {
         "snakefile": home / "Snakefile",
         "configfile": CONFIG,

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from ruamel.yaml import YAML
 
+from slicewise.files import ledger
 from slicewise.files.errors import InputError, redact
 from slicewise.files.writing import read_json, write_json, write_text
 
@@ -22,7 +23,8 @@ _HEADER = """\
 def read_config(folder: Path) -> dict[str, Any]:
     path = folder / CONFIG
     try:
-        config = yaml.safe_load(path.read_bytes())
+        with path.open("rb") as file:  # From a stream, an error quotes no line, and so no token.
+            config = yaml.safe_load(file)
     except FileNotFoundError:
         raise InputError(
             f"{folder} holds no study. Start one with: slicewise run TABLE --target COLUMN --out {folder}"
@@ -46,22 +48,32 @@ def last_written(folder: Path) -> dict[str, Any] | None:
     return dict(read_json(folder / _RECORD))
 
 
-def write_config(folder: Path, command: dict[str, Any], proposed: dict[str, Any]) -> None:
+def config_text(folder: Path, proposed: dict[str, Any]) -> str:
+    """The proposed config, with the user's edits to the last one."""
     text = _HEADER + yaml.safe_dump(
         proposed, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
     )
-    record = {"command": command, "config": proposed}
     if (last := last_written(folder)) is None:
+        return text
+    editor = YAML()  # Unlike PyYAML, it keeps the user's comments.
+    editor.preserve_quotes = True
+    current, edited = read_config(folder), editor.load(folder / CONFIG)
+    _merge(edited, editor.load(text), current, last["config"], proposed, "")
+    editor.dump(edited, merged := io.StringIO())
+    return merged.getvalue()
+
+
+def write_config(folder: Path, command: dict[str, Any], proposed: dict[str, Any]) -> None:
+    text = config_text(folder, proposed)
+    record = {"command": command, "config": proposed}
+    if last_written(folder) is None:
         write_json(folder / _RECORD, record)  # First, so that a config never stands without it.
-    else:
-        editor = YAML()  # Unlike PyYAML, it keeps the user's comments.
-        editor.preserve_quotes = True
-        current, edited = read_config(folder), editor.load(folder / CONFIG)
-        _merge(edited, editor.load(text), current, last["config"], proposed, "")
-        editor.dump(edited, merged := io.StringIO())
-        text = merged.getvalue()
     write_text(folder / CONFIG, text)
     write_json(folder / _RECORD, record)
+
+
+def is_study_folder(folder: Path) -> bool:
+    return (folder / _RECORD).exists() or (folder / ledger.FOLDER).exists()
 
 
 def _merge(edited: Any, fresh: Any, current: Any, before: Any, after: Any, path: str) -> None:

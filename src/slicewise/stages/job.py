@@ -3,6 +3,7 @@
 import errno
 import json
 import logging
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from slicewise.files.store import DamagedFileError, UpstreamFailureError, store_
 
 PREFIX = "slicewise: "
 _KILLED = 128
+_MODULE_FOLDERS = "SLICEWISE_MODULE_FOLDERS"
 
 log = logging.getLogger("slicewise")
 
@@ -33,7 +35,16 @@ class Job:
     inputs: dict[str, Any]
     outputs: dict[str, str]
     lineage: str
-    attempt: int = 0
+
+
+def find_modules_in(*folders: Path) -> None:
+    """Let this process and its jobs import the modules whose classes a config names."""
+    os.environ[_MODULE_FOLDERS] = json.dumps([str(folder.absolute()) for folder in folders])
+    sys.path.extend(module_folders())
+
+
+def module_folders() -> list[str]:
+    return json.loads(os.environ.get(_MODULE_FOLDERS, "[]"))
 
 
 def say(message: str) -> None:
@@ -74,9 +85,9 @@ def execute(
         if not isinstance(error, UpstreamFailureError):
             log.exception("The job failed.")
         on_failure(job, cause_of(error))
-        record(job.name, job.lineage, job.attempt, job.outputs, cause_of(error))
+        record(job.name, job.lineage, job.outputs, cause_of(error))
     else:
-        record(job.name, job.lineage, job.attempt, job.outputs, None)
+        record(job.name, job.lineage, job.outputs, None)
 
 
 def main(stage: ModuleType, fingerprint: str, died_with: str = "0") -> int:
@@ -90,7 +101,7 @@ def main(stage: ModuleType, fingerprint: str, died_with: str = "0") -> int:
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     log.setLevel(logging.INFO)
     logging.captureWarnings(True)
-    sys.path.append(str(Path.cwd()))  # A config may name a class in a module beside it.
+    sys.path.extend(module_folders())
 
     def crashed(_: Job) -> None:
         raise InputError(

@@ -34,14 +34,15 @@ _LIBRARIES = (
 
 
 def launch(stage: str) -> None:
-    """What a rule's script calls."""
+    """What a rule's script calls. The job is on standard input, as it may be too long an argument."""
+    arguments = [sys.stdin.read(), *sys.argv[1:]]
     with socket.socket(socket.AF_UNIX) as channel:
         try:
             channel.connect(os.environ[_SOCKET])
         except (KeyError, OSError):
-            sys.exit(_run(stage, sys.argv[1:]))
+            sys.exit(_run(stage, arguments))
         socket.send_fds(channel, [b"."], [1, 2])
-        channel.sendall(json.dumps([stage, sys.argv[1:], dict(os.environ)]).encode() + b"\n")
+        channel.sendall(json.dumps([stage, arguments, dict(os.environ)]).encode() + b"\n")
         status = channel.recv(1)
     sys.exit(status[0] if status else _KILLED)
 

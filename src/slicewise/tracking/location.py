@@ -1,38 +1,35 @@
-"""Which MLflow store is meant, and whether it still has our runs. Does not import MLflow."""
+"""Which MLflow store is meant. Does not import MLflow."""
 
 import os
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
-from slicewise.files.errors import redact
-from slicewise.files.writing import read_json
+from sqlalchemy.engine import make_url
 
-_SQLITE = "sqlite:///"
+from slicewise.files.errors import redact
 
 
 def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
+    return os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
 
 
 def database_path() -> Path | None:
-    uri = tracking_uri()
-    return Path(uri.removeprefix(_SQLITE)).resolve() if uri.startswith(_SQLITE) else None
+    """The file of a SQLite store."""
+    if not tracking_uri().startswith(("sqlite:", "sqlite+")):
+        return None
+    url = make_url(tracking_uri())
+    name = url.database or ":memory:"
+    if "uri" in url.query:
+        name = name.removeprefix("file:")
+    return None if name == ":memory:" else Path(name).resolve()
+
+
+def artifact_root() -> Path | None:
+    """A local database keeps its artifacts beside it. A server decides for itself."""
+    path = database_path()
+    return path and path.parent / "mlruns"
 
 
 def store_identity() -> str:
-    """Changes when the store does, or moves, and not with the password."""
-    return str(database_path() or redact(tracking_uri()))
-
-
-def runs_are_lost(receipt: str) -> bool:
-    """Whether a local database lacks runs that were logged to it."""
-    path = database_path()
-    if path is None or not Path(receipt).exists():
-        return False
-    try:
-        logged = {run for runs in read_json(receipt).values() for run in runs.values()}
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            return not logged <= {run for (run,) in database.execute("select run_uuid from runs")}
-    except (sqlite3.Error, ValueError):
-        return True
+    """Changes when the store does, or moves, and not with the password. Not fit to show."""
+    address, _, query = tracking_uri().partition("?")
+    return str(database_path() or redact(address) + query)

@@ -1,8 +1,6 @@
 """One MLflow run for each data set and model, logged once."""
 
 import hashlib
-import json
-import re
 import shutil
 import time
 from pathlib import Path
@@ -10,7 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from slicewise.files.writing import write_csv, write_records
-from slicewise.tracking.store import artifact_root
+from slicewise.tracking.experiments import open_experiments
+from slicewise.tracking.parameters import flatten
 
 _KEY = "slicewise.key"
 _NUMBERS = (
@@ -33,36 +32,21 @@ def log_dataset(
     client: Any, name: str, summary: dict[str, Any], files: dict[str, Any], settings: dict[str, Any]
 ) -> dict[str, str]:
     """Each model's run id. A run is known by its settings, code, libraries and data."""
-    experiment, runs = _experiment(client, name, settings["study"]), {}
+    experiments = open_experiments(client, name, settings["study"])
+    runs = {}
     for row in summary["leaderboard"]:
         if row["status"] != "ok":
             continue
-        model, own = row["model"], settings["datasets"][name]
-        key = hashlib.sha256(
-            f"{own['lineages'][model]} {summary['about']['digest']}".encode()
-        ).hexdigest()[:24]
-        found = client.search_runs([experiment], f"tags.`{_KEY}` = '{key}'")
-        finished = [run.info.run_id for run in found if run.info.status == "FINISHED"]
-        for run in found:
-            if run.info.status != "FINISHED":  # Left by an interrupted job.
-                client.delete_run(run.info.run_id)
-        if not finished:
-            run_id = client.create_run(
-                experiment, tags={_KEY: key, "mlflow.source.name": "slicewise"}, run_name=model
-            ).info.run_id
-            params = _flat(
-                {
-                    "seed": settings["seed"],
-                    "data": own["data"],
-                    "versions": settings["versions"],
-                    **_recipe(summary["recipes"][model]),
-                }
-            )
-            _fill_run(
-                client, run_id, name, summary, row, params | {"metric": summary["metric"]}, files
-            )
-            finished = [run_id]
-        runs[model] = finished[0]
+        model = row["model"]
+        lineage = settings["datasets"][name]["lineages"][model]
+        key = hashlib.sha256(f"{lineage} {summary['about']['digest']}".encode()).hexdigest()[:24]
+        run_id = _finished_run(client, experiments, key)
+        if run_id is None:
+            identity = {_KEY: key, "mlflow.source.name": "slicewise"}
+            run_id = client.create_run(experiments[0], tags=identity, run_name=model).info.run_id
+            params = _parameters(name, model, summary, settings)
+            _fill_run(client, run_id, name, summary, row, params, files)
+        runs[model] = run_id
         # These depend on the other models, so they are kept up to date.
         tags = {
             "study": settings["study"],
@@ -71,26 +55,40 @@ def log_dataset(
             "winner": model == summary["verdict"]["winner"],
         }
         for tag, value in tags.items():
-            client.set_tag(runs[model], tag, "" if value is None else str(value))
-    for run in client.search_runs([experiment], "tags.winner = 'True'"):
-        if run.info.run_id not in runs.values():
-            client.set_tag(run.info.run_id, "winner", "False")
+            client.set_tag(run_id, tag, "" if value is None else str(value))
+    if not summary["verdict"].get("kept_earlier_model"):
+        _unmark_earlier_winners(client, experiments, runs)
     return runs
 
 
-def _experiment(client: Any, name: str, study: str) -> str:
-    if found := client.get_experiment_by_name(name):
-        if found.lifecycle_stage != "active":
-            client.restore_experiment(found.experiment_id)
-        return str(found.experiment_id)
-    root = artifact_root()
-    tags = {"slicewise.study": study, "mlflow.experimentKind": "custom_model_development"}
-    try:
-        return str(client.create_experiment(name, root and str(root / name), tags))
-    except Exception:
-        if found := client.get_experiment_by_name(name):  # Another study was quicker.
-            return str(found.experiment_id)
-        raise
+def _finished_run(client: Any, experiments: list[str], key: str) -> Any:
+    finished = []
+    for run in client.search_runs(experiments, f"tags.`{_KEY}` = '{key}'"):
+        if run.info.status == "FINISHED":
+            finished.append(run.info.run_id)
+        else:  # Left by an interrupted job.
+            client.delete_run(run.info.run_id)
+    return finished[0] if finished else None
+
+
+def _unmark_earlier_winners(client: Any, experiments: list[str], runs: dict[str, str]) -> None:
+    for run in client.search_runs(experiments, "tags.winner = 'True'"):
+        if _KEY in run.data.tags and run.info.run_id not in runs.values():
+            client.set_tag(run.info.run_id, "winner", "False")
+
+
+def _parameters(
+    name: str, model: str, summary: dict[str, Any], settings: dict[str, Any]
+) -> dict[str, str]:
+    return flatten(
+        {
+            "seed": settings["seed"],
+            "data": settings["datasets"][name]["data"],
+            "versions": settings["versions"],
+            **_recipe(summary["recipes"][model]),
+            "metric": summary["metric"],
+        }
+    )
 
 
 def _recipe(recipe: dict[str, Any]) -> dict[str, Any]:
@@ -98,23 +96,6 @@ def _recipe(recipe: dict[str, Any]) -> dict[str, Any]:
         key: recipe[key] for key in ("method", "task", "learner", "representation", "view", "parts")
     }
     return shown | {"model": recipe["name"]} | recipe["settings"]
-
-
-def _flat(value: Any, prefix: str = "") -> dict[str, str]:
-    if isinstance(value, dict) and value.keys() == {"class", "params"}:
-        return {prefix: value["class"]} | _flat(value["params"], prefix)
-    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        value = dict(enumerate(value))
-    if not isinstance(value, dict):
-        return {
-            prefix: (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[
-                :5000
-            ]
-        }
-    keys = {key: re.sub(r"[^\w.\- ]", "_", f"{prefix}.{key}".lstrip("."))[:250] for key in value}
-    return {
-        name: text for key, item in value.items() for name, text in _flat(item, keys[key]).items()
-    }
 
 
 def _fill_run(

@@ -1,48 +1,51 @@
 """Opening the MLflow store: one writer at a time, no telemetry, and no password in sight."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 
 from slicewise.files.errors import InputError, redact
 from slicewise.files.writing import atomic
-from slicewise.tracking.location import database_path, tracking_uri
+from slicewise.tracking.location import artifact_root, database_path, tracking_uri
+from slicewise.tracking.moves import follow_move
 
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_CONFIGURE_LOGGING": "false",
-    # By default an unreachable server is tried for minutes.
+}
+# By default, an unreachable server is tried for minutes.
+_IMPATIENT = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
-}
-_PROBE_SECONDS = "5"
-_LOCATION_COLUMNS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
+    "MLFLOW_HTTP_RESPECT_RETRY_AFTER_HEADER": "false",
 }
 
 
-def artifact_root() -> Path | None:
-    """A local database keeps its artifacts beside it. A server decides for itself."""
-    path = database_path()
-    return path and path.parent / "mlruns"
+def client_uri() -> str:
+    """Set the environment up, which must precede MLflow's import, and give the URI to use."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    return _without_credentials(tracking_uri())
+
+
+def impatience() -> AbstractContextManager[Any]:
+    """Within this, a request gives up in seconds, unless the user's environment says otherwise."""
+    return patch.dict(os.environ, _IMPATIENT | dict(os.environ))
 
 
 @contextmanager
 def open_store() -> Iterator[Any]:
-    for name, value in _ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
-    uri, path = _without_credentials(tracking_uri()), database_path()
+    uri = client_uri()
+    path = database_path()
     import mlflow  # Only now, as it reads the environment on import.
 
     with ExitStack() as stack:
@@ -53,8 +56,8 @@ def open_store() -> Iterator[Any]:
         try:
             client = mlflow.MlflowClient()
             _probe(client)
-            if path:
-                _follow_move(path)
+            if path and (root := artifact_root()):
+                follow_move(path, root)
             yield client
         except mlflow.MlflowException as error:
             raise InputError(
@@ -66,20 +69,28 @@ def open_store() -> Iterator[Any]:
 
 
 def _probe(client: Any) -> None:
-    """A server that accepts and never answers must not hold the run up, yet uploads may take long."""
-    given = os.environ.get("MLFLOW_HTTP_REQUEST_TIMEOUT")
-    os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"] = given or _PROBE_SECONDS
-    client.search_experiments(max_results=1)
-    os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"] = given or "120"
+    """Give up quickly if no server answers. One that is merely busy gets MLflow's usual retries."""
+    import mlflow
+    import requests
+
+    try:
+        with impatience():
+            client.search_experiments(max_results=1)
+    except mlflow.MlflowException as error:
+        if isinstance(error.__context__, requests.ConnectionError | requests.Timeout):
+            raise
 
 
 def _without_credentials(uri: str) -> str:
     """MLflow copies its URI into messages and tags, so a server's password goes by another way."""
     parts = urlsplit(uri)
-    if parts.scheme not in ("http", "https") or parts.password is None:
+    if parts.scheme not in ("http", "https") or parts.username is None:
         return uri
-    os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(parts.username or "")
-    os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(parts.password)
+    if parts.password:
+        os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(parts.username)
+        os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(parts.password)
+    else:
+        os.environ.setdefault("MLFLOW_TRACKING_TOKEN", unquote(parts.username))
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
@@ -92,19 +103,3 @@ def _create_if_missing(path: Path) -> None:
             for leftover in (partial, Path(f"{partial}-journal")):
                 leftover.unlink(missing_ok=True)
             SqlAlchemyStore(f"sqlite:///{partial}", str(artifact_root())).engine.dispose()
-
-
-def _follow_move(path: Path) -> None:
-    """Artifact locations are absolute. If the folder has moved, point them at its new place."""
-    root = f"{artifact_root()}/"
-    with closing(sqlite3.connect(path)) as database, database:
-        found = database.execute(
-            "select artifact_location from experiments natural join experiment_tags "
-            "where key = 'slicewise.study'"
-        )
-        for old in {f"{Path(location).parent}/" for (location,) in found} - {root}:
-            for table, column in _LOCATION_COLUMNS.items():
-                database.execute(
-                    f"update {table} set {column} = ? || substr({column}, ?) where instr({column}, ?) = 1",
-                    (root, len(old) + 1, old),
-                )

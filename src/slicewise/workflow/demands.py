@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from slicewise.data.locations import IMAGE_SETS, expand, is_url
+from slicewise.data.locations import IMAGE_SETS, expand, is_url, table_parts
 from slicewise.data.specs import DataSpec
 
 _IMAGE_CELLS = 70_000 * 784
@@ -25,10 +25,12 @@ class Demand:
 def estimated_cells(spec: DataSpec) -> int:
     if spec.table is None:
         return _IMAGE_CELLS if spec.source in IMAGE_SETS else 100_000
-    location = expand(spec.table)
-    if is_url(location) or not Path(location).is_file():
+    location = spec.table if is_url(spec.table) else expand(spec.table)
+    path = Path(location)
+    if is_url(location) or not path.exists():
         return _UNKNOWN_CELLS
-    return Path(location).stat().st_size // _BYTES_PER_CELL.get(Path(location).suffix.lower(), 1)
+    files = table_parts(path) if path.is_dir() else [path]
+    return sum(file.stat().st_size // _BYTES_PER_CELL.get(file.suffix.lower(), 1) for file in files)
 
 
 def demand(rule: str, cells: int) -> Demand:

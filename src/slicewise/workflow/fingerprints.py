@@ -5,12 +5,16 @@ import hashlib
 import json
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import slicewise
+from slicewise.data.locations import table_parts
+from slicewise.stages.job import module_folders
 
 _PACKAGE = Path(slicewise.__file__).parent
 _DISTRIBUTIONS = {
@@ -25,10 +29,19 @@ def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-@cache
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def table_digest(path: Path) -> str:
+    """The parts' names count, as they give the order of the rows, and may hold a column's values."""
+    if not path.is_dir():
+        return file_digest(path)
+    return digest([[str(part.relative_to(path)), file_digest(part)] for part in table_parts(path)])
+
+
+_source_digest = cache(file_digest)
 
 
 def _source(module: str) -> Path:
@@ -36,47 +49,75 @@ def _source(module: str) -> Path:
 
 
 @cache
-def _imports(module: str) -> frozenset[str]:
-    """Everything that one of our modules imports, inside functions too."""
-    found = set()
-    for node in ast.walk(ast.parse(_source(module).read_bytes())):
+def _imports(file: Path) -> frozenset[str]:
+    """Everything that a module imports by its full name, inside functions too."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):  # A user's package may hold a file that is never imported.
+        return frozenset()
+    names = set()
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            found |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            found |= {str(node.module)} | {f"{node.module}.{alias.name}" for alias in node.names}
-    return frozenset(found)
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            names |= {str(node.module)} | {f"{node.module}.{alias.name}" for alias in node.names}
+    return frozenset(names)
 
 
 def reachable(roots: Iterable[str]) -> tuple[set[str], set[str]]:
-    """Our modules that the roots lead to, and the other packages that those import."""
-    own: set[str] = set()
-    others, pending = set(), list(roots)
+    """Our modules that the roots lead to, and the other packages. A user's code is followed too."""
+    ours: set[str] = set()
+    others = set(sys.stdlib_module_names)
+    pending = list(roots)
     while pending:
         module = pending.pop()
-        package = module.partition(".")[0]
+        package, _, name = module.partition(".")
         if package != "slicewise":
-            others.add(package)
-        elif module not in own and _source(module).is_file():
-            own.add(module)
-            pending.extend(_imports(module))
-    return own, others - sys.stdlib_module_names
+            if package not in others:
+                others.add(package)
+                pending.extend(name for file in _user_sources(package) for name in _imports(file))
+        elif name in slicewise.__all__:
+            pending.append(getattr(slicewise, name).__module__)
+        elif module not in ours and _source(module).is_file():
+            ours.add(module)
+            pending.extend(_imports(_source(module)))
+    return ours, others - sys.stdlib_module_names
+
+
+@cache
+def _user_sources(package: str) -> list[Path]:
+    """The files of a package that lies beside the config or was never installed. Else none."""
+    spec = None if package == "__main__" else find_spec(package)
+    if spec is None:
+        return []
+    places = [Path(place) for place in spec.submodule_search_locations or [str(spec.origin)]]
+    if str(places[0].parent) not in module_folders() and _installed_version(package):
+        return []
+    return [
+        file
+        for place in places
+        for file in ([place] if place.is_file() else sorted(place.rglob("*.py")))
+    ]
+
+
+_providers = cache(metadata.packages_distributions)
+
+
+@cache
+def _installed_version(package: str) -> str | None:
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(_DISTRIBUTIONS.get(package, package))
+    # Only now, since this lookup reads every installed distribution.
+    providers = _providers().get(package, []) if find_spec(package) else []
+    return " ".join(map(metadata.version, sorted(providers))) or None
 
 
 @cache
 def version(package: str) -> str:
     """For a user's own module, which has no version, a hash of its source."""
-    try:
-        return metadata.version(_DISTRIBUTIONS.get(package, package))
-    except metadata.PackageNotFoundError:
-        file = getattr(sys.modules.get(package), "__file__", None)
-        if file is None:
-            return "unknown"
-        files = (
-            sorted(Path(file).parent.rglob("*.py"))
-            if file.endswith("__init__.py")
-            else [Path(file)]
-        )
-        return digest([file_digest(each) for each in files])
+    if files := _user_sources(package):
+        return digest([_source_digest(file) for file in files])
+    return _installed_version(package) or "unknown"
 
 
 @cache
@@ -87,7 +128,7 @@ def code_fingerprint(roots: frozenset[str]) -> dict[str, str]:
     if "sklearn" in others:
         others |= {"numpy", "scipy"}
     versions = {package: version(package) for package in others}
-    return {"code": digest([file_digest(file) for file in files]), "libraries": digest(versions)}
+    return {"code": digest([_source_digest(file) for file in files]), "libraries": digest(versions)}
 
 
 def versions_for_the_record() -> dict[str, str]:

@@ -1,6 +1,7 @@
 """A graph of jobs, each with its inputs, its outputs and its one fingerprint."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,23 +9,23 @@ from typing import Any
 from slicewise.config.schema import Study
 from slicewise.files import ledger
 from slicewise.recipes.components import import_class, recipes_in
-from slicewise.tracking.location import runs_are_lost
 from slicewise.workflow.demands import Demand, demand
 from slicewise.workflow.fingerprints import (
     code_fingerprint,
     digest,
 )
-from slicewise.workflow.layout import OUTPUTS
+from slicewise.workflow.layout import LOGS, OUTPUTS
 
 
 @dataclass(frozen=True)
 class Node:
-    """`fingerprint` is the job as JSON: the rule's only parameter, and the script's only argument."""
+    """`fingerprint` is the job as JSON: the rule's only parameter, and the script's only input."""
 
     rule: str
     name: str
     needs: list[str]
     outputs: dict[str, str]
+    log: str
     lineage: str
     fingerprint: str
     demand: Demand
@@ -34,6 +35,7 @@ class Graph:
     def __init__(self, study: Study):
         self.study = study
         self.nodes: dict[str, Node] = {}  # In an order in which they can run.
+        self.tables: list[Path] = []  # The user's files that it reads.
         self._producer: dict[str, Node] = {}
 
     def add(
@@ -51,29 +53,27 @@ class Graph:
             return self.nodes[name]
         outputs = {key: path.format(**wildcards) for key, path in OUTPUTS[rule].items()}
         needs = sorted({path for path in _texts_in(inputs) if path in self._producer})
-        classes = [*uses, *(import_class(recipe["class"]) for recipe in recipes_in(settings))]
-        code = code_fingerprint(
-            frozenset({f"slicewise.stages.{rule}", *(each.__module__ for each in classes)})
-        )
+        paths = [recipe["class"] for recipe in recipes_in(settings)]
+        modules = {kind.__module__ for kind in (*uses, *map(import_class, paths))}
+        # A class may be defined elsewhere than in the module that the config names.
+        modules |= {path.rpartition(".")[0] for path in paths}
+        code = code_fingerprint(frozenset({f"slicewise.stages.{rule}", *modules}))
         # A verified download is the same file whichever code fetched it.
         origin = [rule, settings, None if rule == "download" else code]
         lineage = digest([origin, [self._producer[path].lineage for path in needs]])
-        attempt = _attempt(
-            name, lineage, outputs, lost=rule == "track" and runs_are_lost(outputs["receipt"])
-        )
         job = {
             "name": name,
             "settings": settings,
             "inputs": inputs,
             "outputs": outputs,
             "lineage": lineage,
-            "attempt": attempt,
         }
         node = Node(
             rule,
             name,
             needs,
             outputs,
+            LOGS[rule].format(**wildcards),
             lineage,
             json.dumps(job, sort_keys=True),
             demand(rule, cells),
@@ -90,6 +90,19 @@ class Graph:
             for path in node.outputs.values()
         ]
 
+    def supersede_models(self, scheduled: Collection[str] = ()) -> None:
+        """Mark the saved models that are out of date, or whose files are about to be made again."""
+        for node in self.nodes.values():
+            model = node.outputs.get("model")
+            if model and (model in scheduled or current_entry(node) is None):
+                ledger.supersede(node.name)
+
+
+def current_entry(node: Node) -> dict[str, Any] | None:
+    """How the job ended, if it last ran with these settings, code and inputs."""
+    recorded = ledger.entry(node.name)
+    return recorded if recorded and recorded["lineage"] == node.lineage else None
+
 
 def job_name(rule: str, wildcards: dict[str, Any]) -> str:
     return "/".join([rule, *(str(value) for key, value in wildcards.items() if key != "study")])
@@ -100,16 +113,3 @@ def _texts_in(value: Any) -> list[str]:
         items = value.values() if isinstance(value, dict) else value
         return [text for item in items for text in _texts_in(item)]
     return [value]
-
-
-def _attempt(name: str, lineage: str, outputs: dict[str, str], lost: bool) -> int:
-    """A number in the fingerprint that goes up when a job must run again though nothing changed."""
-    found = ledger.entry(name)
-    if found is None:
-        return 0
-    again = bool(found["failure"] or lost or ledger.is_damaged(found))
-    if (again or found["lineage"] != lineage) and found["memory"] != ledger.memory_id():
-        # Without its records, Snakemake would take these stale files for current.
-        for path in outputs.values():
-            Path(path).unlink(missing_ok=True)
-    return int(found["attempt"]) + again

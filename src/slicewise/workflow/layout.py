@@ -1,4 +1,4 @@
-"""Each rule's outputs. The rules and the graph both take them from here."""
+"""Each rule's outputs and log. The rules and the graph both take them from here."""
 
 _DATASET = "results/{dataset}"
 _MODEL = _DATASET + "/models/{model}"
@@ -27,4 +27,17 @@ OUTPUTS = {
     "track": {"receipt": "results/tracked/{study}.json"},
     # The second copy outlives the next study in this folder.
     "report": {"latest": "results/report.html", "own": "results/reports/{study}.html"},
+}
+
+LOGS = {
+    "download": "logs/{dataset}/download/{file}.log",
+    "prepare": "logs/{dataset}/prepare.log",
+    "embed": "logs/{dataset}/embed/{representation}.log",
+    "decompose": "logs/{dataset}/decompose/{decomposition}.log",
+    "train": "logs/{dataset}/train/{model}-{shard}.log",
+    "evaluate": "logs/{dataset}/evaluate/{model}.log",
+    "explore": "logs/{dataset}/explore.log",
+    "compare": "logs/{dataset}/compare.log",
+    "track": "logs/track.log",
+    "report": "logs/report.log",
 }

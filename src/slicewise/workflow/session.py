@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from joblib import cpu_count
+from snakemake.io import IOFile
 
 from slicewise.config.loading import load_study
 from slicewise.files import ledger
 from slicewise.files.errors import InputError
 from slicewise.files.writing import read_json
-from slicewise.stages.job import PREFIX
+from slicewise.stages.job import PREFIX, find_modules_in
 from slicewise.stages.launch import start_launcher
-from slicewise.workflow.graph import Graph, Node, job_name
+from slicewise.tracking.receipts import runs_are_lost
+from slicewise.workflow.graph import Graph, Node, current_entry, job_name
 from slicewise.workflow.layout import OUTPUTS
+from slicewise.workflow.overwriting import refuse_overwriting
 from slicewise.workflow.study_jobs import build_graph
 
 # A stage's target has no wildcards, so the rules that do its work have other names.
@@ -42,7 +45,9 @@ class Session:
             for rule in OUTPUTS
         }
         self._workflow = workflow
-        sys.path.append(str(Path.cwd()))  # A config may name a class in a module beside it.
+        sys.dont_write_bytecode = True  # Parsing must leave nothing beside the user's modules.
+        configs = workflow.overwrite_configfiles or [f"{workflow.basedir}/config/config.yaml"]
+        find_modules_in(*(Path(path).parent for path in reversed(configs)), Path.cwd())
         try:
             self.graph = build_graph(load_study(config))
         except InputError as error:
@@ -68,7 +73,26 @@ class Session:
         return of_job
 
     def inputs(self, rule: str) -> Callable[[Any], Any]:
-        return self._lookup(rule, lambda node: node.needs)
+        """A job's input files. If it must run for a reason that Snakemake cannot see, it is forced."""
+
+        def needs(node: Node) -> list[str]:
+            if self._workflow.is_main_process and self._is_stale(node):
+                self._workflow.dag.forcefiles.update(node.outputs.values())
+            return node.needs
+
+        return self._lookup(rule, needs)
+
+    def _is_stale(self, node: Node) -> bool:
+        existing = [path for path in node.outputs.values() if Path(path).exists()]
+        if not existing:
+            return False
+        recorded = ledger.entry(node.name)
+        if recorded is None or ledger.must_run_again(recorded):
+            return True
+        if recorded["lineage"] != node.lineage:
+            # With its own records, Snakemake notices, and says which setting has changed.
+            return not all(self._workflow.persistence.metadata(IOFile(path)) for path in existing)
+        return node.rule == "track" and runs_are_lost(node.outputs["receipt"])
 
     def target(self, stage: str, *rules: str) -> Callable[[Any], list[str]]:
         """A stage's files. Forcing the stage forces the rules that do its work."""
@@ -96,8 +120,11 @@ class Session:
     def start(self) -> None:
         try:
             self._lock = ledger.hold_run_lock()
+            refuse_overwriting(self.graph)
         except InputError as error:
             _stop(str(error))
+        jobs = self._workflow.dag.needrun_jobs()
+        self.graph.supersede_models({str(path) for job in jobs for path in job.output})
         self._launcher = start_launcher() if self._workflow.local_exec else None
 
     def finish(self) -> None:
@@ -119,22 +146,17 @@ def _cap_cores(workflow: Any) -> None:
         workflow.global_resources["_cores"] = min(cores, cpu_count())
 
 
-def _current(node: Node) -> dict[str, Any] | None:
-    found = ledger.entry(node.name)
-    return found if found and found["lineage"] == node.lineage else None
-
-
 def failures(graph: Graph) -> list[str]:
     """Each cause once, at the first job that it stopped."""
     first: dict[str, str] = {}
     for node in graph.nodes.values():
-        if (found := _current(node)) and found["failure"]:
+        if (found := current_entry(node)) and found["failure"]:
             first.setdefault(found["failure"], node.name)
     return [f"{name} failed: {cause}" for cause, name in first.items()]
 
 
 def conclusions(graph: Graph) -> list[str]:
-    if not _current(graph.nodes["report"]):
+    if not current_entry(graph.nodes["report"]):
         return []
     lines = []
     for name in graph.study.datasets:

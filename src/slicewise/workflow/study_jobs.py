@@ -1,23 +1,28 @@
 """The jobs that a study needs."""
 
-import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-from slicewise.config.loading import ConfigError, at_key
+from slicewise.config.loading import at_key
 from slicewise.config.resolving import Resolver
 from slicewise.config.schema import Study
-from slicewise.data.locations import IMAGE_FILES, IMAGE_SETS, expand, file_name, is_url
+from slicewise.data.locations import (
+    IMAGE_FILES,
+    IMAGE_SETS,
+    expand,
+    file_name,
+    hide_secrets,
+    is_url,
+    without_secrets,
+)
 from slicewise.data.specs import DataSpec
-from slicewise.files.errors import redact
 from slicewise.recipes.components import Recipe
 from slicewise.recipes.methods import METHODS
 from slicewise.tracking.location import store_identity
 from slicewise.workflow.demands import estimated_cells
 from slicewise.workflow.fingerprints import (
     digest,
-    file_digest,
+    table_digest,
     versions_for_the_record,
 )
 from slicewise.workflow.graph import Graph, Node
@@ -102,25 +107,32 @@ class _DatasetJobs:
             )
         for role in ("table", "test"):
             if given := getattr(self.spec, role):
-                key = f"datasets.{self.name}.{role}"
-                with at_key(key):
-                    location = expand(given)
-                if is_url(location):
-                    identities[role] = redact(location.partition("?")[0])
-                    name = f"{role}-{file_name(location)}"
-                    files.append(
-                        self._add(
-                            "download", {"file": name}, {"url": _without_password(given)}, {}
-                        ).outputs["file"]
+                with at_key(f"datasets.{self.name}.{role}"):
+                    # A URL's secrets are needed only when it is fetched.
+                    location = given if is_url(given) else expand(given)
+                    path, identities[role] = (
+                        self._remote(role, location) if is_url(location) else self._local(location)
                     )
-                elif Path(location).is_file():
-                    identities[role] = f"{Path(location).name} {file_digest(Path(location))}"
-                    files.append(location)
-                else:
-                    raise ConfigError(
-                        key, f"there is no file {location}. Paths start at the study's folder."
-                    )
+                files.append(path)
         return files, identities
+
+    def _remote(self, role: str, url: str) -> tuple[str, str]:
+        """Jobs are printed and recorded, so secrets reach them through the environment."""
+        identity = without_secrets(url)
+        address = expand(identity)
+        settings = {
+            "url": hide_secrets(url, digest([self.name, role])),
+            "address": digest(without_secrets(address)),
+        }
+        job = self._add("download", {"file": f"{role}-{file_name(address)}"}, settings, {})
+        return job.outputs["file"], identity
+
+    def _local(self, location: str) -> tuple[str, str]:
+        path = Path(location)
+        if not (path.is_file() or path.is_dir()):
+            raise ValueError(f"there is no file {location}. Paths start at the study's folder.")
+        self.graph.tables.append(path)
+        return location, f"{path.name} {table_digest(path)}"
 
     def _embed(self, recipe: Recipe) -> str:
         name = recipe["name"] or f"column-{digest(recipe)[:8]}"
@@ -184,13 +196,3 @@ class _DatasetJobs:
         files = {model: self.files[model] | self.evaluated[model] for model in self.files}
         settings = {"models": self.resolver.models, "claims": claims, **self.judging}
         return self._add("compare", {}, settings, {"prepared": self.prepared, "models": files})
-
-
-def _without_password(url: str) -> str:
-    """Jobs are printed and recorded, so a password reaches them through the environment."""
-    password = urlsplit(url).password
-    if not password or password.startswith("${"):
-        return url
-    variable = f"SLICEWISE_PASSWORD_{digest(redact(url)).upper()}"
-    os.environ[variable] = password
-    return url.replace(f":{password}@", f":${{{variable}}}@", 1)

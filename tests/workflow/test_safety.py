@@ -1,0 +1,159 @@
+"""Looking changes nothing, a run costs the user no file, and an earlier model is known as such."""
+
+import json
+import shutil
+from contextlib import chdir
+
+import pytest
+from studies import jobs_in, write_table
+
+from slicewise.cli.main import main
+from slicewise.files import ledger
+from slicewise.files.staleness import staleness
+from slicewise.workflow.fingerprints import table_digest
+
+pytestmark = pytest.mark.xdist_group("faults")
+
+FLAT_JOBS = {"shop/train/flat-0", "shop/evaluate/flat", "shop/compare"}
+LEARNER = """
+from sklearn.naive_bayes import GaussianNB
+
+
+class Mine(GaussianNB):
+    def fit(self, X, y):
+        import helpers.smoothing
+
+        return super().fit(X, y)
+"""
+
+
+def snapshot(folder):
+    paths = (path for path in folder.rglob("*") if not {".snakemake", "src"} & set(path.parts))
+    return {path: path.is_file() and path.read_bytes() for path in paths}
+
+
+def change_a_setting(project):
+    with project.editing() as config:
+        config["models"]["flat"]["learner"]["gamma"] = 3.0
+
+
+def run(table, out, *options):
+    return main(["run", str(table), "--target", "label", "--out", str(out), *options])
+
+
+def test_looking_changes_no_file_and_stale_results_still_rerun(finished):
+    shutil.rmtree(finished.folder / ".snakemake")
+    change_a_setting(finished)
+    before = snapshot(finished.folder)
+    assert finished.pending("evaluate") == FLAT_JOBS
+    finished.run("--summary")
+    assert snapshot(finished.folder) == before
+
+    winner, flat, clustered = (
+        finished.folder / "results/shop" / folder / "model.skops"
+        for folder in ("", "models/flat", "models/clustered")
+    )
+    assert staleness(winner) is None
+    assert jobs_in(finished.run("train")) == {"shop/train/flat-0"}
+    assert "has not finished, so this is the earlier model" in staleness(winner)
+    assert staleness(flat) == staleness(winner)
+    assert staleness(clustered) is None
+    shutil.copy(winner, finished.folder)
+    assert staleness(finished.folder / winner.name) is None
+    assert jobs_in(finished.run("evaluate")) == FLAT_JOBS - {"shop/train/flat-0"}
+    assert staleness(winner) is staleness(flat) is None
+
+
+def test_a_failed_rerun_leaves_an_earlier_model(finished):
+    (finished.folder / "table.csv").write_text("a,label\n1,yes\n")
+    finished.run(fails=True)
+    assert "earlier model" in staleness(finished.folder / "results/shop/model.skops")
+
+
+def test_a_kept_winner_is_an_earlier_model(tmp_path):
+    (tmp_path / "summary.json").write_text(json.dumps({"verdict": {"kept_earlier_model": True}}))
+    assert "The winner failed" in staleness(tmp_path / "model.skops")
+    (tmp_path / "summary.json").write_text(json.dumps({"verdict": {}}))
+    assert staleness(tmp_path / "model.skops") is None
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "config.yaml",
+        "results",
+        "results/report.html",
+        "results/reports/shop.html",
+        "results/shop/predictions.csv",
+        "results/shop/models/linear/model.skops",
+        "logs",
+        "logs/report.log",
+        "logs/snakemake.log",
+    ],
+)
+def test_a_users_file_is_not_overwritten(tmp_path, capsys, name):
+    write_table(tmp_path / "shop.csv")
+    path = tmp_path / "out" / name
+    path.parent.mkdir(parents=True)
+    path.write_text("Mine.")
+    before = snapshot(tmp_path)
+    assert run(tmp_path / "shop.csv", tmp_path / "out") == 1
+    assert str(path) in capsys.readouterr().err
+    assert snapshot(tmp_path) == before
+
+
+def test_a_finished_study_spares_a_new_report_and_its_table(finished, capsys):
+    (finished.folder / "results/report.html").write_text("Mine.")
+    assert "report.html, which is not from slicewise" in finished.run(fails=True)
+    with finished.editing() as config:
+        config["datasets"]["shop"]["table"] = "results/shop/predictions.csv"
+    before = snapshot(finished.folder)
+    assert main(["run", "--out", str(finished.folder)]) == 1
+    assert "would overwrite its table" in capsys.readouterr().err
+    assert snapshot(finished.folder) == before
+
+
+@pytest.mark.parametrize("lock", [ledger.hold_run_lock, ledger.hold_job_lock, "command"])
+def test_a_run_refused_for_the_lock_changes_nothing(tmp_path, capsys, lock):
+    write_table(tmp_path / "shop.csv")
+    with chdir(tmp_path):
+        ledger.hold_run_lock().close()
+        before = snapshot(tmp_path)
+        with ledger.command_lock(tmp_path) if lock == "command" else lock():
+            assert run("shop.csv", ".") == 1
+    assert "Another run is at work" in capsys.readouterr().err
+    assert snapshot(tmp_path) == before
+
+
+def test_a_job_too_long_for_an_argument(fresh):
+    with fresh.editing() as config:
+        config["datasets"]["shop"]["blanks"] = [f"it's missing {n}" for n in range(10_000)]
+    assert jobs_in(fresh.run("prepare")) == {"shop/prepare"}
+
+
+def test_a_class_beside_the_config_and_what_it_imports(finished):
+    (home := finished.folder / "some/where").mkdir(parents=True)
+    (home / "helpers").mkdir()
+    (home / "mine.py").write_text(LEARNER)
+    (home / "helpers/smoothing.py").write_text("import constants\n")
+    (home / "constants.py").write_text("SMOOTHING = 1\n")
+    with finished.editing() as config:
+        config["models"]["mine"] = {"learner": "mine.Mine"}
+    finished.config_file = (finished.folder / "config.yaml").rename(home / "config.yaml")
+    assert jobs_in(finished.run("train")) == {"shop/train/mine-0"}
+    (home / "unrelated.py").write_text("")
+    assert finished.pending("train") == set()
+    (home / "constants.py").write_text("SMOOTHING = 2\n")
+    assert finished.pending("train") == {"shop/train/mine-0"}
+
+
+def test_a_folder_of_parts_is_known_by_its_data(tmp_path):
+    (tmp_path / "year=1").mkdir()
+    (tmp_path / "year=1/part.parquet").write_bytes(b"one")
+    digests = [table_digest(tmp_path)]
+    (tmp_path / "_SUCCESS").touch()
+    assert table_digest(tmp_path) == digests[0]
+    (tmp_path / "year=1/part.parquet").write_bytes(b"two")
+    digests.append(table_digest(tmp_path))
+    (tmp_path / "year=1").rename(tmp_path / "year=2")
+    assert len({*digests, table_digest(tmp_path)}) == 3
