@@ -16,6 +16,7 @@ from slicewise.data.user_table import load_table
 from slicewise.files.errors import InputError
 from slicewise.models.pyfunc import _load_pyfunc
 from slicewise.tables.columns import Column
+from slicewise.tables.notation import with_calendar
 from slicewise.tables.schema import RowReader
 
 pytestmark = pytest.mark.xdist_group("predicting")
@@ -129,6 +130,16 @@ def test_typed_time_stamps_are_put_on_the_training_clock(model_folder, expected)
         np.testing.assert_allclose(
             sw.load(model_folder).predict(TABLE.assign(seen=stamps)), expected
         )
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_summer_time_is_followed_from_utc(as_text):
+    local = pd.Series(pd.date_range("2024-01-01 09:00", periods=50, freq="7D"))
+    stamps = local.dt.tz_localize("Europe/Berlin")
+    column = with_calendar(Column("seen", "date"), stamps.astype(str) if as_text else stamps)
+    for cells in (local, stamps.astype(str), stamps.dt.tz_convert("UTC").astype(str)):
+        days = RowReader([column]).read(pd.DataFrame({"seen": cells}))
+        np.testing.assert_allclose(days % 1 * 24, 9)
 
 
 def test_a_model_from_before_reads_times_in_utc():

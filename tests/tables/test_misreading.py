@@ -107,6 +107,7 @@ def total(label, rows=SALES):
 
 EXTRA_ROWS = {
     "units": ([",m2,$,", *LINES], "units or descriptions of the columns: row 2"),
+    "questions and units": (["Where?,Size?,Sold?,Who?", ",m2,$,", *LINES], "columns: rows 2, 3"),
     "total": ([*LINES, total("Total")], "totals of other rows: row 62"),
     "total without a name": ([*LINES, total("")], "totals of other rows: row 62"),
     "total on top": ([total("Grand total"), *LINES], "totals of other rows: row 2"),
@@ -130,7 +131,9 @@ def test_a_row_that_is_no_case_is_left_out_with_a_note(load, name):
     assert note in notes(dataset)
 
 
-@pytest.mark.parametrize("shops", [["Shell", "Total"] * 30, ["Gym"] * 59 + ["Total Fitness"]])
+@pytest.mark.parametrize(
+    "shops", [["Shell", "Total"] * 30, ["Gym"] * 59 + ["Total Fitness"], ["Ann"] * 59 + ["Max"]]
+)
 def test_a_case_that_is_called_total_stays(load, shops):
     assert len(load(SALES.assign(shop=shops), task="regression").y) == N
 
@@ -174,6 +177,17 @@ def test_parquet_columns_without_single_values_are_left_out(load):
     dataset = load(pa.table(TABLE.to_dict("list") | extra), "t.parquet", decimal=",")
     assert list(dataset.left_out) == ["tags", "address", "photo"]
     assert values(dataset, "price")[0] == 1.25
+
+
+def test_parquet_keeps_the_types_that_pandas_gave(load):
+    months = pd.period_range("1970-01", periods=N, freq="M")
+    dataset = load(TABLE.assign(code=pd.Categorical([7, 9] * 30), month=months), "t.parquet")
+    assert dataset.columns[2].categories == ["7", "9"]
+    assert values(dataset, "month")[:2].tolist() == [0, 31]
+
+
+def test_dates_that_may_be_serial_numbers_are_pointed_out(load):
+    assert "spreadsheet's dates" in notes(load(TABLE.assign(x=45_000 + AMOUNTS % 300)))
 
 
 def test_a_folder_of_parquet_parts(load, tmp_path):

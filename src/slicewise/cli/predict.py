@@ -20,12 +20,13 @@ from slicewise.models.saving import find_model, load
 from slicewise.models.study_model import StudyModel
 from slicewise.tables.categories import respelled
 from slicewise.tables.columns import Column
+from slicewise.tables.extra_rows import empty_rows
 from slicewise.tables.formats import read_chunks
 from slicewise.tables.inference import infer_column
 from slicewise.tables.parsing import parse_column
 from slicewise.tables.schema import RowReader, find_column
 from slicewise.tables.source import Source
-from slicewise.tables.text import texts
+from slicewise.tables.text import rows_named, texts
 
 _SUSPICIOUSLY_FAR = 0.05
 
@@ -34,6 +35,7 @@ class _Prediction:
     def __init__(self, model: StudyModel, reader: RowReader):
         self.model, self.reader = model, reader
         self.n_rows = self.n_far = 0
+        self.empty_rows: list[int] = []
         self.scored: list[tuple[Array, Array]] = []
 
     def rows(self, chunks: Iterator[pd.DataFrame]) -> Iterator[Any]:
@@ -46,6 +48,7 @@ class _Prediction:
                 yield table.columns
             self.n_rows += len(table)
             self.n_far += int(table["far_from_training"].sum())
+            self.empty_rows += chunk.index[empty_rows(chunk)].tolist()
             if target:
                 self._score(chunk, target, table["prediction"])
             yield from zip(*(column.tolist() for _, column in table.items()), strict=True)
@@ -112,6 +115,9 @@ def command(arguments: Namespace) -> int:
         print(f"Note: {note}", file=sys.stderr)
     for warning in prediction.reader.warnings():
         print(f"Warning: {warning}", file=sys.stderr)
+    if prediction.empty_rows:
+        rows = rows_named(prediction.empty_rows)
+        print(f"Warning: predicted from no values at all: {rows}.", file=sys.stderr)
     if prediction.n_far > _SUSPICIOUSLY_FAR * prediction.n_rows:
         print(
             f"Warning: {prediction.n_far:,} of {prediction.n_rows:,} rows are far from all training rows, "

@@ -20,6 +20,9 @@ from slicewise.tables.schema import require_column
 from slicewise.tables.text import LOST_IN_PANDAS, distinct_texts, listed, rows_named
 
 _NOTES_OF_A_KIND = 8
+_AS_CATEGORIES = "are read as categories"
+# How a spreadsheet numbers the days of 2000 to 2034.
+_SERIAL_DATES = (36_526, 49_309)
 
 
 @dataclass
@@ -63,8 +66,13 @@ def read_features(table: Table, spec: DataSpec) -> Features:
         else:
             X[:, len(columns)] = values
             columns.append(replace(column, code_page=table.source.code_page))
-        for kind, remark in _remarks(column, cells, strange, column.name in categories).items():
-            if column.name not in left_out or kind == "are read as categories":
+        if column.kind == "category":
+            by_kind = _category_remarks(column, cells, column.name in categories)
+        else:
+            by_kind = _remarks(column, cells, values, strange)
+        for kind, remark in by_kind.items():
+            # Stray values among numbers may be the very cause of a column's being left out.
+            if column.name not in left_out or kind == _AS_CATEGORIES:
                 remarks[kind][column.name] = remark
     notes = _notes_on_left_out(left_out) + _bounded(remarks)
     if not columns:
@@ -100,9 +108,10 @@ def _learned(column: Column, cells: pd.Series) -> tuple[Column, Array, Array]:
     return replace(column, has_blanks=has_blanks, has_words=bool(strange.any())), values, strange
 
 
-def _remarks(column: Column, cells: pd.Series, words: Array, as_asked: bool) -> dict[str, str]:
+def _remarks(column: Column, cells: pd.Series, values: Array, words: Array) -> dict[str, str]:
     """What the user should know of how this column was read, by kind of remark."""
-    name, remarks = column.name, {}
+    name = column.name
+    remarks = {}
     if column.has_words:
         commonest = cells[words].astype(str).value_counts().index.tolist()
         remarks["have words among their values"] = (
@@ -114,8 +123,22 @@ def _remarks(column: Column, cells: pd.Series, words: Array, as_asked: bool) -> 
         remarks["have two-digit years"] = (
             f"In column {name!r}, two-digit years were read as {years.min()} to {years.max()}."
         )
-    if column.kind != "category":
-        return remarks
+    if column.kind == "number" and _could_be_serial_dates(values):
+        remarks["may be dates"] = (
+            f"Column {name!r} is read as numbers. If they are a spreadsheet's dates, format them as "
+            "dates and save again."
+        )
+    return remarks
+
+
+def _could_be_serial_dates(values: Array) -> bool:
+    low, high = _SERIAL_DATES
+    return bool(((low <= values) & (values <= high) | np.isnan(values)).all())
+
+
+def _category_remarks(column: Column, cells: pd.Series, as_asked: bool) -> dict[str, str]:
+    name = column.name
+    remarks = {}
     spellings = set(distinct_texts(cells)[1].tolist())
     lost = sorted(spellings & LOST_IN_PANDAS)
     if len(lost) > 1:
@@ -127,7 +150,7 @@ def _remarks(column: Column, cells: pd.Series, words: Array, as_asked: bool) -> 
             f"In column {name!r}, values that differ only in spelling were merged."
         )
     if not as_asked and cells.dtype != "category" and (example := obstacle(cells)):
-        remarks["are read as categories"] = (
+        remarks[_AS_CATEGORIES] = (
             f"Column {name!r} is read as categories, since beside numbers or dates it has values "
             f"such as {example[:60]!r}."
         )

@@ -68,7 +68,7 @@ def read_table(path: str | Path, spec: DataSpec) -> Table:
     source = Source(Path(path), spec, [str(spec.target)], limited=True)
     chunks, n_rows = [], 0
     for chunk in read_chunks(source):
-        target = require_column(str(spec.target), chunk.columns, "target")
+        target = _target_among(chunk.columns, str(spec.target))
         chunks.append(chunk)
         n_rows += len(chunk)
         source.check_size(n_rows, chunk.shape[1])
@@ -82,6 +82,15 @@ def read_table(path: str | Path, spec: DataSpec) -> Table:
         raise InputError(f"{Path(path).name} has only empty rows. Save the table again.")
     source.notes += notes
     return Table(_without_margins(frame), target, source, Notations(source))
+
+
+def _target_among(names: pd.Index, target: str) -> str:
+    if len(names) == 1 and target != names[0] and target in names[0]:
+        raise InputError(
+            f"The table seems to have one column, {names[0][:60]!r}. "
+            f"Give {option_hint('separator', 'CHARACTER')}."
+        )
+    return require_column(target, names, "target")
 
 
 def _without_margins(frame: pd.DataFrame) -> pd.DataFrame:

@@ -90,7 +90,7 @@ def _times(tables: list[Table], name: str) -> Array:
     column = tables[0].settled(tables[0].infer(name))
     if column.kind == "date":
         # Rows are ordered by their instants, whatever the local clocks showed.
-        column = replace(with_calendar(column, tables[0].cells(name)), offsets=(0,))
+        column = replace(with_calendar(column, tables[0].cells(name)), offsets=(0,), zone="")
     times = np.concatenate([table.values(column) for table in tables])
     if column.kind not in ("number", "date") or np.isnan(times).any():
         raise InputError(

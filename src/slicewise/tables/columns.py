@@ -42,6 +42,8 @@ class Column:
     first_year: int = _remembered(1970)
     # The times' offsets from UTC in minutes, the commonest first.
     offsets: tuple[int, ...] = _remembered((0,))
+    # A named zone, such as Europe/Berlin, whose summer time those offsets follow.
+    zone: str = _remembered("")
     # The position of the category that blanks belong to.
     blank_level: int | None = _remembered(None)
     # In a saved model, rows of a category's salted hash and its position replace `categories`.

@@ -131,7 +131,11 @@ def days(moments: Array) -> Array:
 
 
 def parse_dates(
-    values: pd.Series, order: str, first_year: int = 1970, offsets: tuple[int, ...] = ()
+    values: pd.Series,
+    order: str,
+    first_year: int = 1970,
+    offsets: tuple[int, ...] = (),
+    zone: str = "",
 ) -> Array:
     """NaN where a value is no date."""
-    return days(on_training_clock(*parse_moments(values, order, first_year), offsets))
+    return days(on_training_clock(*parse_moments(values, order, first_year), offsets, zone))

@@ -1,5 +1,8 @@
 """Rows of a training table that are no cases: empty ones, units, names again, remarks and totals."""
 
+import re
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -11,7 +14,8 @@ from slicewise.tables.parsing import is_blank
 from slicewise.tables.text import as_text, rows_named, texts, thinned
 
 _SUMS = r"(?:grand |sub-?)?(?:total(?:s|e|es|t)?|totaal|sum|summe|somme|suma|gesamt[a-z]*|合計|合计|итого)"
-_SUMMARY = rf"(?i:{_SUMS}|average|avg|mean|median|min|max|count|mittelwert|moyenne|overall|all)"
+_STATISTICS = r"(?i:min|max|minimum|maximum|count|std|all):?"
+_SUMMARY = rf"(?i:{_SUMS}|average|avg|mean|median|mittelwert|moyenne|overall):?|{_STATISTICS}"
 _NAMES_A_SUM = rf"(?i:(?:.* )?{_SUMS}(?:[ :(].*)?)"
 # A few columns and the rows at either end tell enough, however large the table is.
 _COLUMNS = 12
@@ -24,14 +28,15 @@ _MAX_BLOCK = 2000
 def without_extra_rows(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, list[str]]:
     """The rows that are cases, and a note for each kind that was left out."""
     notes = []
-    for what, find in (
-        ("empty", _empty),
-        ("the header again", _repeated_header),
-        ("units or descriptions of the columns", _units),
-        ("remarks below the table", _remarks),
-        ("totals of other rows", _totals),
-    ):
-        if len(frame) and len(positions := find(frame, target)):
+    finders: dict[str, Callable[[pd.DataFrame], Array]] = {
+        "empty": empty_rows,
+        "the header again": _repeated_header,
+        "units or descriptions of the columns": partial(_units, target=target),
+        "remarks below the table": partial(_remarks, target=target),
+        "totals of other rows": _totals,
+    }
+    for what, find in finders.items():
+        if len(frame) and len(positions := find(frame)):
             numbers = frame.index[positions]
             notes.append(f"Left out as {what}: {rows_named(numbers.tolist())}.")
             frame = frame.drop(index=numbers)
@@ -47,11 +52,11 @@ def _rows_equal_to(frame: pd.DataFrame, cells: list[str]) -> Array:
     return positions
 
 
-def _empty(frame: pd.DataFrame, target: str) -> Array:
+def empty_rows(frame: pd.DataFrame) -> Array:
     return _rows_equal_to(frame, [""] * frame.shape[1])
 
 
-def _repeated_header(frame: pd.DataFrame, target: str) -> Array:
+def _repeated_header(frame: pd.DataFrame) -> Array:
     """As in exports that were joined end to end."""
     named = [name for n, name in enumerate(frame.columns, 1) if name != f"column {n}"]
     return _rows_equal_to(frame[named], named)
@@ -63,20 +68,26 @@ def _are_numbers(cells: pd.Series) -> Array:
 
 
 def _units(frame: pd.DataFrame, target: str) -> Array:
-    """A first row without any number, with words above numbers, and without a usual label."""
-    none = np.zeros(0, int)
+    n_rows = 0
+    while n_rows < len(frame) and _starts_with_units(frame.iloc[n_rows:], target):
+        n_rows += 1
+    return np.arange(n_rows)
+
+
+def _starts_with_units(frame: pd.DataFrame, target: str) -> bool:
+    """The first row has no number, has words above numbers, and has no usual label."""
     first = pd.Series([as_text(cell) for cell in frame.iloc[0]], frame.columns, dtype="str")
     if _are_numbers(first).any():
-        return none
+        return False
     if first[target] and (texts(frame[target]) == first[target]).sum() > 1:
-        return none
+        return False
     for name in islice(first.index[~is_blank(first, ())], 10 * _COLUMNS):
         below = texts(frame[name].iloc[1:_EDGE_ROWS])
         below = below[~is_blank(below, ())]
         is_alone = not (frame[name].iloc[1:] == first[name]).any()
         if len(below) and is_alone and _are_numbers(below).mean() > 0.5:
-            return np.zeros(1, int)
-    return none
+            return True
+    return False
 
 
 def _remarks(frame: pd.DataFrame, target: str) -> Array:
@@ -90,11 +101,11 @@ def _remarks(frame: pd.DataFrame, target: str) -> Array:
     return np.arange(start, len(frame))
 
 
-def _labelled(frame: pd.DataFrame, pattern: str) -> Array:
+def _called_a_sum(frame: pd.DataFrame) -> Array:
     matches = np.zeros(len(frame), bool)
     for name in frame.columns[:_LABEL_COLUMNS]:
         if frame[name].dtype == "str":
-            matches |= np.asarray(frame[name].str.fullmatch(pattern), dtype=bool)
+            matches |= np.asarray(frame[name].str.fullmatch(_NAMES_A_SUM), dtype=bool)
     return matches
 
 
@@ -129,9 +140,9 @@ def _sums(parts: Array, least_parts: int) -> Array:
 
 
 def _adds_up(row: Array, sums: Array) -> bool:
-    """In two columns, or in the only one that the row fills. Totals are often rounded."""
+    """In two columns, or in one if the row fills at most two. Totals are often rounded."""
     n_matches = np.isclose(row, sums, rtol=1e-3, atol=0).sum()
-    return bool(n_matches >= min(max(np.isfinite(row).sum(), 1), 2))
+    return bool(n_matches >= (2 if np.isfinite(row).sum() > 2 else 1))
 
 
 def _is_total(row: Array, sums: Array) -> bool:
@@ -141,10 +152,10 @@ def _is_total(row: Array, sums: Array) -> bool:
     )
 
 
-def _totals(frame: pd.DataFrame, target: str) -> Array:
+def _totals(frame: pd.DataFrame) -> Array:
     """Rows that are called so at the table's end, and rows anywhere that add others up."""
     extra = _closing_summaries(frame)
-    called_so = _labelled(frame, _NAMES_A_SUM)
+    called_so = _called_a_sum(frame)
     candidates = np.flatnonzero(called_so & ~extra)[:_MAX_SUBTOTALS]
     last = len(frame) - int(extra.sum()) - 1
     unnamed = last > 0 and _towers(frame.iloc[max(last - _EDGE_ROWS, 0) : last + 1])
@@ -166,20 +177,24 @@ def _totals(frame: pd.DataFrame, target: str) -> Array:
 
 def _closing_summaries(frame: pd.DataFrame) -> Array:
     """Such as Total or Average, unless rows further up go by the same name."""
-    tail = frame.tail(_EDGE_ROWS)
-    called_so = _labelled(tail, rf"{_SUMMARY}:?")
-    # 'Total 2024' or 'Total Fitness' could be a case, but hardly without any other value.
-    called_so |= _labelled(tail, _NAMES_A_SUM) & np.asarray(tail.iloc[:, 1:].isin([""]).all(axis=1))
     extra = np.zeros(len(frame), bool)
-    n_closing = int(np.cumprod(called_so[::-1]).sum())
-    for position in range(len(frame) - n_closing, len(frame)):
-        labels = frame.iloc[position, :_LABEL_COLUMNS]
-        extra[position] = any(
-            (frame[name] == cell).sum() == 1
-            for name, cell in labels.items()
-            if isinstance(cell, str) and cell[:1].isalpha()
-        )
+    labels = []
+    while len(labels) < len(frame) and (label := _summary_label(frame, -len(labels) - 1)):
+        labels.append(label)
+    # Alone, Max is as likely to be a person.
+    if not all(re.fullmatch(_STATISTICS, label) for label in labels):
+        extra[-len(labels) :] = True
     return extra
+
+
+def _summary_label(frame: pd.DataFrame, position: int) -> str | None:
+    cells = [as_text(cell) for cell in frame.iloc[position]]
+    # "Total Fitness" could be a case, but hardly without any other value.
+    pattern = _NAMES_A_SUM if sum(map(bool, cells)) == 1 else _SUMMARY
+    for name, cell in zip(frame.columns[:_LABEL_COLUMNS], cells, strict=False):
+        if re.fullmatch(pattern, cell) and (frame[name] == cell).sum() == 1:
+            return cell
+    return None
 
 
 def _towers(tail: pd.DataFrame) -> bool:

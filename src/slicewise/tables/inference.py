@@ -52,7 +52,7 @@ def _from_type(name: str, values: pd.Series) -> Column | None:
     if stored == "m":
         return Column(name, "number", CLOCK)
     if stored in "iuf" and len(known := thinned(values).dropna()):
-        if 16e6 < known.min() < 22e6 and are_compact_dates(texts(known)):
+        if 16e6 < float(known.min()) < 22e6 and are_compact_dates(texts(known)):
             return Column(name, "date")
         if stored != "f" and known.astype(float).nunique() < known.nunique():
             return None  # Floats would merge these long codes.
@@ -66,6 +66,8 @@ def _sample(values: pd.Series) -> tuple[pd.Series, Array]:
 
 
 def _from_text(name: str, values: pd.Series, blanks: Collection[str]) -> Column | None:
+    if values.dtype == "str" and _has_plain_fractions(thinned(values)):
+        return Column(name, "number")
     distinct, counts = _sample(values)
     filled = ~is_blank(distinct, blanks)
     present, counts = distinct[filled], counts[filled]
@@ -84,6 +86,12 @@ def _from_text(name: str, values: pd.Series, blanks: Collection[str]) -> Column 
         if _explains(column, readable, present, counts):
             return column
     return None
+
+
+def _has_plain_fractions(values: pd.Series) -> bool:
+    """The usual case in a wide table, which needs none of the slower tests."""
+    numbers = plain_numbers(values)
+    return numbers is not None and bool((numbers[np.isfinite(numbers)] % 1).any())
 
 
 def _are_codes(present: pd.Series) -> bool:

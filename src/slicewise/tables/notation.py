@@ -15,7 +15,7 @@ from slicewise.tables.numbers import possible_marks
 from slicewise.tables.options import option_hint
 from slicewise.tables.source import Source
 from slicewise.tables.text import distinct_texts, is_text, thinned
-from slicewise.tables.zones import split_offsets, split_typed, usual_offsets
+from slicewise.tables.zones import split_offsets, split_typed, usual_offsets, zone_with_summer_time
 
 _HINTS = {
     "number": option_hint("decimal", ". or --decimal ,"),
@@ -106,16 +106,19 @@ class Notations:
 
 def with_calendar(column: Column, values: pd.Series) -> Column:
     """A date column with the century and the clock that its training values show."""
-    if values.dtype.kind != "M":
+    if values.dtype.kind == "M":
+        moments, sampled_offsets = split_typed(thinned(values))
+        offsets = split_typed(values)[1]
+        short = np.zeros(0, int)
+    else:
         distinct = distinct_texts(values)[1]
-        offsets = split_offsets(distinct)[1]
         in_full = thinned(distinct[distinct.str.contains(r"\d{4}")])
-        moments = dates.parse_moments(in_full, column.notation, column.first_year)[0]
+        moments, sampled_offsets = dates.parse_moments(in_full, column.notation, column.first_year)
+        offsets = split_offsets(distinct)[1]
         short = dates.short_years(distinct)
         column = replace(column, dotted=dates.are_dotted(distinct))
-    else:
-        moments, offsets = split_typed(values)
-        short = np.zeros(0, int)
+    named = getattr(getattr(values.dtype, "tz", None), "key", "")
+    column = replace(column, zone=named or zone_with_summer_time(moments, sampled_offsets))
     years = moments[~np.isnat(moments)].astype("datetime64[Y]").astype(int) + 1970
     if len(short) > len(years):
         years = dates.likely_years(short)

@@ -1,5 +1,7 @@
 """Numbers as people write them: decimal commas, grouped thousands, currencies and units."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -9,6 +11,7 @@ from slicewise.foundation.arrays import Array
 from slicewise.tables.text import captures
 
 MARKS = (".", ",")
+_NO_THOUSANDS = re.compile(r"-?(0\.\d+|\d+\.(\d{1,2}|\d{4,})(e[+-]\d+)?)")
 _CURRENCY = r"(?:US|[ACR])?\$|[€£¥₹₩₽₺]|(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|Rs\.?|kr\.?) "
 # Not \pL, which takes a hundred times as long to compile.
 _LETTER = r"[^\d\s[:punct:]°]"
@@ -61,11 +64,14 @@ def parse_numbers(values: pd.Series, decimal: str, unit: str) -> Array:
 
 def possible_marks(values: pd.Series) -> tuple[str, ...]:
     """The decimal marks that read the most values: both where ambiguous, none where it is moot."""
+    if (
+        any(map(_NO_THOUSANDS.fullmatch, values.head(20).tolist()))
+        and plain_numbers(values) is not None
+    ):
+        return (".",)
     marked = values[values.str.contains("[.,]")]
     if marked.empty:
         return ()
-    if plain_numbers(marked) is not None and not fits(marked.head(20), ",").all():
-        return (".",)
     bare = split_units(marked)[0]
     counts = {mark: int(fits(bare, mark).sum()) for mark in MARKS}
     return tuple(mark for mark in MARKS if counts[mark] == max(counts.values()) > 0)

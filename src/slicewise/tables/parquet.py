@@ -26,13 +26,30 @@ _NULLABLE = {
 def read_parquet(source: Source) -> Iterator[pd.DataFrame]:
     dataset = _dataset(source.path)
     source.check_size(dataset.count_rows(), len(dataset.schema))
-    for name in (dataset.schema.pandas_metadata or {}).get("index_columns", []):
+    from_pandas = dataset.schema.pandas_metadata or {}
+    for name in from_pandas.get("index_columns", []):
         if isinstance(name, str):  # A plain range is described, not stored.
             source.left_out[name] = "the row index that pandas stored"
     batches = dataset.to_batches(batch_size=_BATCH_ROWS, batch_readahead=1, fragment_readahead=1)
     for batch in batches:
         columns = [_readable(name, batch[name], source) for name in batch.schema.names]
-        yield pa.table(columns, batch.schema.names).to_pandas(types_mapper=_NULLABLE.get)
+        frame = pa.table(columns, batch.schema.names).to_pandas(types_mapper=_NULLABLE.get)
+        yield _with_pandas_types(frame, from_pandas.get("columns", []))
+
+
+def _with_pandas_types(frame: pd.DataFrame, descriptions: list[dict[str, Any]]) -> pd.DataFrame:
+    """Parquet itself stores periods, and categories that are numbers, as plain integers."""
+    for column in descriptions:
+        name = column.get("field_name")
+        if name not in frame or frame[name].dtype.kind not in "iuf":
+            continue
+        if column["pandas_type"] == "categorical":
+            frame[name] = frame[name].astype("category")
+        elif column["numpy_type"].startswith("period["):
+            ordinals = frame[name].to_numpy("int64", na_value=pd.NaT.value)
+            frequency = pd.api.types.pandas_dtype(column["numpy_type"]).freq
+            frame[name] = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency)
+    return frame
 
 
 def _dataset(path: Path) -> Any:

@@ -73,7 +73,7 @@ def _typed_or_plain(column: Column, values: pd.Series) -> Array | None:
     """The fast paths, or None where each value must be read as text."""
     stored = values.dtype.kind
     if column.kind == "date" and stored == "M":
-        return days(on_training_clock(*split_typed(values), column.offsets))
+        return days(on_training_clock(*split_typed(values), column.offsets, column.zone))
     if column.kind != "number":
         return None
     if column.unit == CLOCK:
@@ -100,7 +100,9 @@ def _parse_distinct(column: Column, distinct: pd.Series) -> Array:
         flags = distinct.str.lower().str.rstrip(".").map(FLAGS | _OTHER_FLAGS)
         return np.asarray(flags.to_numpy(float, na_value=np.nan))
     if column.kind == "date":
-        return parse_dates(distinct, column.notation, column.first_year, column.offsets)
+        return parse_dates(
+            distinct, column.notation, column.first_year, column.offsets, column.zone
+        )
     if column.unit == CLOCK:
         return parse_durations(distinct)
     numbers = parse_numbers(distinct, column.notation or ".", column.unit)

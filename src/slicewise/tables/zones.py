@@ -1,5 +1,9 @@
 """Offsets from UTC. A model learns the local hour, and new times are put on the same clock."""
 
+from contextlib import suppress
+from datetime import UTC, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
 import numpy as np
 import pandas as pd
 
@@ -39,8 +43,34 @@ def usual_offsets(offsets: Array) -> tuple[int, ...]:
     return tuple(distinct[np.argsort(-counts, kind="stable")].tolist())
 
 
-def on_training_clock(moments: Array, offsets: Array, trained: tuple[int, ...]) -> Array:
+def zone_with_summer_time(moments: Array, offsets: Array) -> str:
+    """For times with two offsets an hour apart, the first named zone that gives them all."""
+    usual = usual_offsets(offsets)
+    if len(usual) != 2 or abs(usual[0] - usual[1]) != _SUMMER_TIME:
+        return ""
+    known = (
+        (moments > np.datetime64("1970")) & (moments < np.datetime64("2100")) & ~np.isnan(offsets)
+    )
+    stamps = [
+        (moment.replace(tzinfo=UTC) - timedelta(minutes=minutes), timedelta(minutes=minutes))
+        for moment, minutes in zip(moments[known].tolist(), offsets[known].tolist(), strict=True)
+    ]
+    for zone in map(ZoneInfo, sorted(available_timezones()) if stamps else []):
+        if all(instant.astimezone(zone).utcoffset() == offset for instant, offset in stamps):
+            return zone.key
+    return ""
+
+
+def _in_zone(moments: Array, offsets: Array, zone: ZoneInfo) -> Array:
+    instants = pd.Series(moments - offsets.astype("timedelta64[m]")).dt.tz_localize(UTC)
+    return np.where(np.isnan(offsets), moments, split_typed(instants.dt.tz_convert(zone))[0])
+
+
+def on_training_clock(moments: Array, offsets: Array, trained: tuple[int, ...], zone: str) -> Array:
     """Times stay as written, unless training knew one place and they are on another's clock."""
+    if zone:
+        with suppress(ZoneInfoNotFoundError):  # This machine may lack the zones' database.
+            return _in_zone(moments, offsets, ZoneInfo(zone))
     if not trained or max(trained) - min(trained) > _SUMMER_TIME:
         return moments
     shift = np.nan_to_num(trained[0] - offsets)
