@@ -46,7 +46,7 @@ def _studies_around(paths: Iterable[Path]) -> set[Path]:
     return {
         folder
         for folder in folders
-        if (folder / "config.yaml").is_file()
+        if any(_tables(folder / "config.yaml"))
         or any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_STUDY)
     }
 

@@ -178,7 +178,7 @@ def _totals(frame: pd.DataFrame) -> Array:
 def _closing_summaries(frame: pd.DataFrame) -> Array:
     """Such as Total or Average, unless rows further up go by the same name."""
     extra = np.zeros(len(frame), bool)
-    labels = []
+    labels: list[str] = []
     while len(labels) < len(frame) and (label := _summary_label(frame, -len(labels) - 1)):
         labels.append(label)
     # Alone, Max is as likely to be a person.
