@@ -4,12 +4,15 @@ import json
 import shutil
 from contextlib import chdir
 
+import pandas as pd
 import pytest
-from studies import jobs_in, write_table
+from studies import in_process, jobs_in, write_table
 
 from slicewise.cli.main import main
+from slicewise.cli.study_folder import read_config
 from slicewise.files import ledger
 from slicewise.files.staleness import staleness
+from slicewise.files.store import fetch
 from slicewise.workflow.fingerprints import table_digest
 
 pytestmark = pytest.mark.xdist_group("faults")
@@ -157,3 +160,17 @@ def test_a_folder_of_parts_is_known_by_its_data(tmp_path):
     digests.append(table_digest(tmp_path))
     (tmp_path / "year=1").rename(tmp_path / "year=2")
     assert len({*digests, table_digest(tmp_path)}) == 3
+
+
+def test_a_folder_of_parts_is_a_table_but_no_place_for_its_study(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("slicewise.cli.run.run_workflow", lambda folder, cores: 1)
+    write_table(tmp_path / "shop.csv")
+    table = pd.read_csv(tmp_path / "shop.csv", keep_default_na=False)
+    table.to_parquet(parts := tmp_path / "parts", partition_cols=["shop"], index=False)
+    run(parts, parts / "study")
+    assert "would write into its table" in capsys.readouterr().err
+    assert not (parts / "study").exists()
+    run(parts, study := tmp_path / "study")
+    later = ("embed", "decompose", "train", "evaluate", "compare", "track", "report")
+    in_process(study, read_config(study), skip=later)
+    assert fetch(study / "results/parts/prepared.zip", "values").shape == (150, 3)

@@ -62,7 +62,7 @@ def expand(location: str) -> str:
         return os.path.expanduser(location)  # noqa: PTH111 - Path would mangle a URL.
     for name in _VARIABLE.findall(location):
         if name not in os.environ:
-            remedy = "Give `slicewise run` the whole URL again" if _HIDDEN.match(name) else "Set it"
+            remedy = "Give the command the whole URL" if _HIDDEN.match(name) else "Set it"
             raise InputError(f"{location} needs the environment variable {name}. {remedy}.")
     return _VARIABLE.sub(lambda variable: os.environ[variable[1]], location)
 

@@ -8,7 +8,7 @@ from slicewise.files import ledger
 from slicewise.files.errors import InputError
 from slicewise.workflow.graph import Graph, Node
 
-_LOG_OPENING = re.compile(rb"\d{4}-\d\d-\d\d [\d:,]+ Started ")
+_LOG_OPENING = re.compile(rb"\d{4}-\d\d-\d\d [\d:,]+ Started |^Traceback.*slicewise", re.DOTALL)
 _REPORT_MARK = b"<title>slicewise"
 _OPENING_BYTES = 2000
 
