@@ -184,13 +184,15 @@ def test_a_run_holds_everything_and_its_model_is_served(study):
     with mlflow_server(
         study.folder, "models", "serve", "-m", location, "--env-manager", "local", health="ping"
     ) as address:
-        body = json.dumps({"dataframe_records": rows.to_dict("records")}).encode()
-        with urllib.request.urlopen(
-            urllib.request.Request(
-                f"{address}/invocations", body, {"Content-Type": "application/json"}
+        for kind, body in {
+            "application/json": json.dumps({"dataframe_records": rows.to_dict("records")}),
+            "text/csv": rows.to_csv(index=False),
+        }.items():
+            request = urllib.request.Request(
+                f"{address}/invocations", body.encode(), {"Content-Type": kind}
             )
-        ) as response:
-            assert json.load(response)["predictions"] == expected
+            with urllib.request.urlopen(request) as response:
+                assert json.load(response)["predictions"] == expected
 
 
 def test_predictions_ignore_column_order_extras_and_style(study, tmp_path, capsys):

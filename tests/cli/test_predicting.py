@@ -1,5 +1,6 @@
 """New rows are read as the training rows were, and get one answer through every interface."""
 
+import shutil
 import zipfile
 from dataclasses import replace
 
@@ -187,6 +188,13 @@ def test_out_is_a_file_and_may_replace_an_earlier_output(study, capsys):
         assert main([*call, out]) == 1
         assert "is a folder" in capsys.readouterr().err
     assert [main([*call, str(study / "mine.csv")]) for _ in range(2)] == [0, 0]
+
+
+def test_an_earlier_model_is_named_as_such(study, tmp_path, capsys):
+    shutil.copy(study / "results/t/model.skops", tmp_path)
+    (tmp_path / "summary.json").write_text('{"verdict": {"kept_earlier_model": true}}')
+    predict(tmp_path, save(TABLE, tmp_path / "new.csv"))
+    assert "this is the earlier model" in capsys.readouterr().err
 
 
 def test_no_model_holds_a_category_as_text_unless_it_names_a_slice(study):

@@ -14,6 +14,7 @@ from slicewise.cli.arguments import local_file, read_options
 from slicewise.cli.output_file import check_output
 from slicewise.evaluation.metrics import METRICS, Answers
 from slicewise.files.errors import InputError
+from slicewise.files.staleness import staleness
 from slicewise.files.writing import write_csv
 from slicewise.foundation.arrays import Array
 from slicewise.models.saving import find_model, load
@@ -84,6 +85,17 @@ class _Prediction:
         self.reader.surprises["unparsed values (not scored)", target] += int(strange.sum())
         return truth
 
+    def warnings(self) -> list[str]:
+        warnings = self.reader.warnings()
+        if self.empty_rows:
+            warnings.append(f"predicted from no values at all: {rows_named(self.empty_rows)}")
+        if self.n_far > _SUSPICIOUSLY_FAR * self.n_rows:
+            warnings.append(
+                f"{self.n_far:,} of {self.n_rows:,} rows are far from all training rows, where 1% is "
+                "usual. Check the columns' units."
+            )
+        return warnings
+
     def score(self) -> str | None:
         if not sum(len(truth) for truth, _ in self.scored):
             return None
@@ -105,25 +117,17 @@ def _source(path: Path, arguments: Namespace, columns: list[Column]) -> Source:
 
 
 def command(arguments: Namespace) -> int:
-    model = load(arguments.study, arguments.trust)
+    model_file = find_model(arguments.study)
+    model = load(model_file, arguments.trust)
     with local_file(arguments.table) as path:
-        check_output(arguments.out, path, model=find_model(arguments.study))
+        check_output(arguments.out, path, model=model_file)
         source = _source(path, arguments, model.columns or [])
         prediction = _Prediction(model, RowReader(model.columns or [], source))
         write_csv(arguments.out, prediction.rows(read_chunks(source)))
     for note in source.notes:
         print(f"Note: {note}", file=sys.stderr)
-    for warning in prediction.reader.warnings():
+    for warning in filter(None, [staleness(model_file), *prediction.warnings()]):
         print(f"Warning: {warning}", file=sys.stderr)
-    if prediction.empty_rows:
-        rows = rows_named(prediction.empty_rows)
-        print(f"Warning: predicted from no values at all: {rows}.", file=sys.stderr)
-    if prediction.n_far > _SUSPICIOUSLY_FAR * prediction.n_rows:
-        print(
-            f"Warning: {prediction.n_far:,} of {prediction.n_rows:,} rows are far from all training rows, "
-            "where 1% is usual. Check the columns' units.",
-            file=sys.stderr,
-        )
     print(f"{prediction.n_rows:,} predictions by {model.name} are in {arguments.out}.")
     if score := prediction.score():
         print(score)
