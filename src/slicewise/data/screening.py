@@ -54,7 +54,9 @@ def _reason_for_category(column: Column, positions: Array) -> str | None:
     if len(levels) <= max(0.9 * n_filled, 0.5 * len(positions), 15):
         return None
     n_words = np.median([len(text.split()) for text in levels])
-    if n_words >= 3 or np.median([len(text) for text in levels if not text.isascii()] or 0) > 20:
+    # Chinese and Japanese have no spaces between words.
+    n_wide = np.median([sum(letter >= "\u3000" for letter in text) for text in levels[:1000]])
+    if n_words >= 3 or n_wide >= 8:
         return "free text"
     return "an identifier" if n_words < 2 else "text that hardly repeats, such as names"
 

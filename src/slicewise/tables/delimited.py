@@ -104,7 +104,7 @@ def _records(lines: Iterator[str], source: Source) -> Iterator[list[str]]:
         except csv.Error as error:
             if len(taken) == 1:
                 raise InputError(f"Row {n_rows + 1} cannot be read: {error}. Mend it.") from None
-            fields = None
+            fields = None  # The open quote has passed the parser's limit for a field.
         if len(taken) > 1 and (fields is None or _swallows_rows(taken, source.separator)):
             stray.append(n_rows + 1)
             n_rows += len(taken)
