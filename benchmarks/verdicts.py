@@ -10,77 +10,118 @@ from joblib import Parallel, delayed
 
 from benchmarks.measuring import row
 from slicewise.cli.default_study import default_models
-from slicewise.data.dataset import Dataset
+from slicewise.data.specs import DataSpec
+from slicewise.data.user_table import load_table
 from slicewise.files.writing import read_json
 from slicewise.workflow.in_process import run_in_process
 
-ROWS = 300
+SEEDS = 40
+FALSE_CLAIMS = 0.05
 
 
-def generate(kind, seed):
-    generator = np.random.default_rng(seed)
-    cluster, offsets = generator.integers(3, size=ROWS), generator.normal(size=(ROWS, 4))
-    X = offsets + 5 * np.eye(4)[cluster]
-    if kind == "local":
-        scores = 4 * (offsets * np.linalg.qr(generator.normal(size=(4, 4)))[0][cluster]).sum(axis=1)
-    else:
-        scores = (X - X.mean(axis=0)) @ generator.normal(0, 0.5, 4)
-    y = (scores > generator.logistic(size=ROWS)) * 1
-    return X, generator.permutation(y) if kind == "shuffled" else y
+def table(X, y, **columns):
+    return pd.DataFrame(X.round(4)).add_prefix("x").assign(**columns, y=y)
 
 
-def claims(kind, seed):
-    """Whether a gain is claimed by the headline, for any cluster, and over the linear model."""
-    X, y = generate(kind, seed)
-    config = {
-        "seed": seed,
-        "datasets": {"t": {"table": "t.csv", "target": "y"}},
-        "models": default_models(Dataset.from_arrays(X, y), [], []),
-    }
+def three_clusters(generator):
+    cluster, offsets = generator.integers(3, size=300), generator.normal(size=(300, 4))
+    return offsets + 5 * np.eye(4)[cluster], offsets, cluster
+
+
+def noise(generator):
+    return table(three_clusters(generator)[0], generator.integers(2, size=300))
+
+
+def linear_rule(generator):
+    X = three_clusters(generator)[0]
+    scores = (X - X.mean(axis=0)) @ generator.normal(0, 0.5, 4)
+    return table(X, (scores > generator.logistic(size=300)) * 1)
+
+
+def local_rules(generator):
+    X, offsets, cluster = three_clusters(generator)
+    rules = np.linalg.qr(generator.normal(size=(4, 4)))[0]
+    return table(X, (4 * (offsets * rules[cluster]).sum(axis=1) > generator.logistic(size=300)) * 1)
+
+
+def additive_stores(generator):
+    store, X = generator.integers(100, size=4000), generator.normal(size=(4000, 3))
+    y = X.sum(axis=1) + generator.normal(0, 2, 100)[store] + generator.normal(size=4000)
+    return table(X, y, segment=[f"S{number}" for number in store])
+
+
+def polynomial(generator):
+    X = generator.normal(size=(5000, 30))
+    return table(X, X[:, :3].prod(axis=1) + generator.normal(size=5000))
+
+
+def waves(generator):
+    X = generator.normal(size=(5000, 4))
+    signal = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2] + X[:, 3]
+    return table(X, signal + generator.normal(0, 0.3, 5000))
+
+
+def planted_segments(generator):
+    segment, X = generator.integers(4, size=5000), generator.normal(size=(5000, 10))
+    y = (X * generator.normal(size=(4, 10))[segment]).sum(axis=1) + generator.normal(size=5000)
+    return table(X, y, segment=np.array(list("ABCD"))[segment])
+
+
+def summary_of(generate, seed):
+    """Selection folds only choose the saved model, so the verdict is the same without them."""
+    frame = generate(np.random.default_rng(seed))
+    task = "regression" if frame.y.dtype.kind == "f" else "classification"
+    spec = {"table": "t.csv", "target": "y", "task": task, "split": {"selection_folds": 0}}
     with (
         TemporaryDirectory() as folder,
         contextlib.chdir(folder),
         warnings.catch_warnings(action="ignore"),
     ):
-        pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv("t.csv", index=False)
+        frame.to_csv("t.csv", index=False)
+        slice_by = [name for name in frame if name == "segment"]
+        models = default_models(load_table(DataSpec(**spec), "t.csv", None), slice_by, [])
+        config = {"seed": seed, "datasets": {"t": spec}, "models": models}
         run_in_process(config, skip=("track", "report"))
         summary = read_json("results/t/summary.json")
     assert all(each["status"] == "ok" for each in summary["leaderboard"])
-    return (
-        summary["verdict"]["outcome"] == "gain",
-        any(
-            piece.get("verdict") == "better"
-            for piece in summary["models"][summary["clustered"]]["slices"]
-        ),
-        any(
-            each["verdict"] == "better"
-            for each in summary["leaderboard"]
-            if each["model"] == "clustered-linear"
-        ),
-    )
+    return summary
 
 
-def count(kind, seeds):
-    return np.sum(Parallel(n_jobs=-1)(delayed(claims)(kind, seed) for seed in range(seeds)), axis=0)
+def studies(generate, n_seeds=SEEDS):
+    return Parallel(n_jobs=-1)(delayed(summary_of)(generate, seed) for seed in range(n_seeds))
+
+
+def n_gains(summaries):
+    return sum(summary["verdict"]["outcome"] in ("gain", "scale") for summary in summaries)
+
+
+def n_better_than_twin(summaries, model):
+    rows = (each for summary in summaries for each in summary["leaderboard"])
+    return sum(each["model"] == model and each["verdict"] == "better" for each in rows)
 
 
 def rows():
-    for kind, title in (("shuffled", "shuffled labels"), ("logistic", "one logistic model")):
-        for what, found in zip(
-            ("the headline claims a gain", "some cluster claims a gain"),
-            count(kind, 100),
-            strict=False,
-        ):
-            yield row(
-                f"{title}: {what}", f"{found} of 100 seeds", target="at most 10", met=found <= 10
-            )
-    headline, _, leaderboard = count("local", 20)
-    yield row(
-        "a linear rule in each cluster: the leaderboard finds the gain over `linear`",
-        f"{leaderboard} of 20 seeds",
-        target="most",
-        met=leaderboard > 10,
-    )
-    yield row(
-        "the same: the headline finds a gain over every flat model", f"{headline} of 20 seeds"
-    )
+    for title, generate in {
+        "noise, 300 rows": noise,
+        "one linear rule, 300 rows": linear_rule,
+        "additive effects of 100 stores, with `--slice-by`, 4,000 rows": additive_stores,
+        "one smooth surface in 3 of 30 columns, 5,000 rows": polynomial,
+        "one smooth surface in 4 columns, 5,000 rows": waves,
+    }.items():
+        count = n_gains(studies(generate))
+        yield row(
+            f"false claims: {title}",
+            f"{count} of {SEEDS} seeds",
+            target="at most 5%",
+            met=count <= FALSE_CLAIMS * SEEDS,
+        )
+    for title, generate, model in (
+        ("4 real segments, with `--slice-by`, 5,000 rows", planted_segments, "by-segment-linear"),
+        ("a linear rule in each of 3 clusters, 300 rows", local_rules, "clustered-linear"),
+    ):
+        summaries = studies(generate, 20)
+        yield row(f"{title}: the headline finds a gain", f"{n_gains(summaries)} of 20 seeds")
+        yield row(
+            f"the same: `{model}` beats its twin",
+            f"{n_better_than_twin(summaries, model)} of 20 seeds",
+        )

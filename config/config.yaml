@@ -11,6 +11,7 @@ datasets:
     models: [softmax, one-vs-rest, graph, searched-tree, clustered, svm, auto]
   s-thing-light:
     source: s-thing
+    metric: accuracy
     split: {kind: cv, folds: 5, selection_folds: 0}
     models: [nb, nb-clustered, c45, c45-clustered, 3nn, 3nn-clustered]
 

@@ -5,6 +5,7 @@ name: fashion
 datasets:
   fashion:
     source: fashion-mnist
+    metric: accuracy
     split: {kind: given, selection_folds: 1}
 
 representations:

@@ -4,6 +4,7 @@ name: mnist-sweep
 datasets:
   mnist-sweep:
     source: mnist
+    metric: accuracy
     split: {kind: given, selection_folds: 0}
     claims:
       - {text: 64 dimensions are stable against 32, kind: no_gain, model: graph-32, than: graph-64, by: 0.003}

@@ -5,6 +5,7 @@ name: mnist
 datasets:
   mnist:
     source: mnist
+    metric: accuracy
     split: {kind: given, selection_folds: 1}
     claims:
       - {text: The Graph Model makes 20% fewer errors than one-vs-rest, kind: fewer_errors, model: graph, than: one-vs-rest, by: 0.2}

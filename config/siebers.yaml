@@ -4,6 +4,7 @@ name: siebers
 datasets:
   s-thing:
     source: s-thing
+    metric: accuracy
     split: {kind: cv, folds: 10, repeats: 20, selection_folds: 0}
     claims:
       - {text: Clustering improves naive Bayes (.575 to .788), kind: fewer_errors, model: nb-clustered, than: nb}

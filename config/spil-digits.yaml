@@ -4,6 +4,7 @@ name: spil-digits
 datasets:
   small-digits:
     source: digits
+    metric: accuracy
     split: {kind: cv, folds: 5, repeats: 2, selection_folds: 0}
     explore: none
 

@@ -13,12 +13,12 @@ datasets:
   segment: {<<: *table, table: "${SLICEWISE_DATA_MIRROR}/tables/segment.csv"}
   vowel: {<<: *table, table: "${SLICEWISE_DATA_MIRROR}/tables/vowel.csv"}
   vehicle: {<<: *table, table: "${SLICEWISE_DATA_MIRROR}/tables/vehicle.csv"}
-  blobs-8: {source: blobs, separation: 8, split: *split}
-  blobs-5: {source: blobs, separation: 5, split: *split}
-  blobs-3: {source: blobs, separation: 3, split: *split}
-  blobs-2: {source: blobs, separation: 2, split: *split}
-  blobs-1: {source: blobs, separation: 1, split: *split}
-  blobs-0: {source: blobs, separation: 0, split: *split}
+  blobs-8: {source: blobs, separation: 8, metric: accuracy, split: *split}
+  blobs-5: {source: blobs, separation: 5, metric: accuracy, split: *split}
+  blobs-3: {source: blobs, separation: 3, metric: accuracy, split: *split}
+  blobs-2: {source: blobs, separation: 2, metric: accuracy, split: *split}
+  blobs-1: {source: blobs, separation: 1, metric: accuracy, split: *split}
+  blobs-0: {source: blobs, separation: 0, metric: accuracy, split: *split}
 
 models:
   nb: &nb {learner: naive_bayes, representation: minmax}

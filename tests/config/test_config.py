@@ -91,6 +91,35 @@ def test_any_learner_with_its_parameters_as_yaml_delivers_them():
     assert bag.estimator.class_weight == {0: 2}
 
 
+@pytest.mark.parametrize(
+    ("model", "others", "twin"),
+    [
+        ("{method: clustered, learner: linear}", "", "linear"),
+        ("{method: clustered, learner: knn}", "", "m-flat"),
+        ("{method: clustered}", "same: {learner: {name: logistic, C: 1.0}}", "same"),
+        ("{method: clustered, calibrate: true}", "uncalibrated: {}", "m-flat"),
+        ("{method: class_tree}", "sampled: {max_rows: 100}", "m-flat"),
+        ("{method: clustered}", "m-flat: {learner: knn}", "m-flat-twin"),
+        ("{method: auto}", "kernel: {method: auto, flat_rows: 15000}", "kernel"),
+        ("{learner: auto}", "", "m-flat"),
+        ("{method: one_vs_one}", "", None),
+    ],
+)
+def test_a_twin_differs_in_nothing_but_its_slices(model, others, twin):
+    assert resolved(f"models: {{m: {model}, {others}}}")["m"]["twin"] == twin
+
+
+def test_a_twin_sees_the_columns_that_pick_the_slice():
+    text = """
+    datasets: {d: {table: t.csv, target: y}}
+    representations: {few: {columns: [a]}}
+    models: {m: {method: segmented, by: shop, representation: few, twin_rows: 500}}
+    """
+    twin = resolved(text)["m-flat"]
+    assert twin["representation"]["columns"] == ["a", "shop"]
+    assert twin["settings"] == {"max_rows": 500}
+
+
 def test_a_tree_file_keeps_labels_as_text(tmp_path):
     (tmp_path / "tree.yaml").write_text("tree: [[007, no], c]")
     assert resolved(f"models: {{m: {{method: class_tree, tree: {tmp_path}/tree.yaml}}}}")["m"][

@@ -1,11 +1,14 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from slicewise.data.copies import find_copies
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import make_folds
 from slicewise.data.screening import giveaways
 from slicewise.data.specs import Split
+from slicewise.files.errors import InputError
 from slicewise.tables.columns import Column
 
 
@@ -43,6 +46,30 @@ def test_no_fold_trains_on_what_it_or_its_outer_fold_tests(n_rows, kind, rule, n
             sorted(np.concatenate([fold.test for fold in tests]))
             == np.flatnonzero(dataset.labelled).tolist()
         )
+
+
+@given(
+    st.sampled_from(["cv", "holdout", "given"]),
+    st.sampled_from(["rows", "group", "time"]),
+    st.integers(0, 99),
+)
+def test_no_test_row_has_a_copy_among_its_training_rows(kind, rule, seed):
+    originals, generator = dataset_of(200, seed)
+    source = generator.permutation(np.r_[np.arange(200), generator.integers(200, size=100)])
+    dataset = Dataset.from_arrays(originals.X[source], originals.y[source], 80 * (kind == "given"))
+    key = generator.integers(25, size=300)
+    dataset.groups, dataset.times = None if rule == "rows" else key, key if rule == "time" else None
+    folds = make_folds(dataset, Split(kind=kind), seed, find_copies(dataset))
+    assert not any(set(source[fold.train]) & set(source[fold.test]) for fold in folds)
+    if (kind, rule) == ("cv", "rows"):
+        assert sum(len(fold.test) for fold in folds if fold.role == "test") == 300
+
+
+def test_a_test_table_of_copies_is_refused():
+    originals, _ = dataset_of(100, 0)
+    dataset = Dataset.from_arrays(np.tile(originals.X, (2, 1)), np.tile(originals.y, 2), 100)
+    with pytest.raises(InputError, match="Every held-out row is a copy"):
+        make_folds(dataset, Split(), 0, find_copies(dataset))
 
 
 def test_repeats_differ_and_a_seed_repeats():

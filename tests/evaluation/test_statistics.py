@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from slicewise.evaluation.intervals import Design, estimate, holm
-from slicewise.evaluation.metrics import METRICS, Answers, default_metric
+from slicewise.evaluation.intervals import Design, estimate
+from slicewise.evaluation.metrics import METRICS, Answers
+from slicewise.evaluation.scoring import Scoring
 
 
 def value(name, answers):
@@ -46,7 +47,7 @@ def test_rows_losses_give_the_metrics_real_spread(name):
 def test_one_fold_gives_the_paired_t_test():
     gains, rows = np.random.default_rng(0).normal(0.2, 1, 50), np.arange(50)
     found, expected = (
-        estimate(gains, Design(rows, rows * 0, rows, 0.4), counted=False),
+        estimate(gains, Design(rows, rows * 0, rows, 0.4)),
         stats.ttest_1samp(gains, 0),
     )
     assert (found.p_value, found.low) == pytest.approx(
@@ -56,7 +57,7 @@ def test_one_fold_gives_the_paired_t_test():
 
 def test_folds_get_nadeau_and_bengios_correction():
     by_fold, rows = np.array([0.1, 0.3, 0.2, 0.5, 0.0]), np.arange(500)
-    found = estimate(by_fold[rows % 5], Design(rows, rows % 5, rows, 0.25), counted=False)
+    found = estimate(by_fold[rows % 5], Design(rows, rows % 5, rows, 0.25))
     assert found.high - found.mean == pytest.approx(
         stats.t.isf(0.025, 4) * np.sqrt(by_fold.var(ddof=1) * (1 / 5 + 1 / 4))
     )
@@ -64,25 +65,34 @@ def test_folds_get_nadeau_and_bengios_correction():
 
 def test_neither_repeats_nor_rows_of_one_group_add_certainty():
     gains, rows = np.random.default_rng(0).normal(size=40), np.arange(40)
-    once = estimate(gains, Design(rows, rows * 0, rows, 0.4), counted=False)
+    once = estimate(gains, Design(rows, rows * 0, rows, 0.4))
     for folds in (np.repeat(np.arange(10), 40), np.zeros(400)):
         assert estimate(
-            np.tile(gains, 10), Design(np.arange(400), folds, np.tile(rows, 10), 0.4), counted=False
+            np.tile(gains, 10), Design(np.arange(400), folds, np.tile(rows, 10), 0.4)
         ).low == pytest.approx(once.low)
 
 
 def test_a_few_wins_and_no_loss_are_no_evidence():
     rows = np.arange(1000)
-    assert estimate((rows < 4) * 1.0, Design(rows, rows * 0, rows, 0.4), counted=True).low < 0
+    assert estimate((rows < 4) * 1.0, Design(rows, rows * 0, rows, 0.4), step=1).low < 0
 
 
-def test_holm():
-    assert holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+def test_auc_on_one_class_is_undefined():
+    answers = Answers(np.ones(5, int), np.full((5, 2), 0.5), np.ones(5, int))
+    assert np.isnan(value("roc_auc", answers))
+    assert METRICS["roc_auc"].show(value("roc_auc", answers)) == "undefined"
 
 
-def test_unequal_classes_choose_balanced_accuracy():
-    assert [default_metric(np.repeat([0, 1], [90, rare]), True, False) for rare in (60, 10, 1)] == [
-        "accuracy",
-        "balanced_accuracy",
-        "accuracy",
-    ]
+@pytest.mark.parametrize(
+    ("named", "costs", "n_rare", "judged", "decided"),
+    [
+        (None, None, 60, "log_loss", "accuracy"),
+        (None, None, 10, "log_loss", "balanced_accuracy"),
+        (None, None, 1, "log_loss", "accuracy"),
+        (None, {"0": {"1": 5}}, 10, "cost", "cost"),
+        ("accuracy", None, 10, "accuracy", "accuracy"),
+    ],
+)
+def test_a_proper_score_judges_unless_the_user_names_another(named, costs, n_rare, judged, decided):
+    scoring = Scoring.choose(named, costs, np.arange(2), np.repeat([0, 1], [90, n_rare]))
+    assert (scoring.metric.name, scoring.decision_metric.name) == (judged, decided)

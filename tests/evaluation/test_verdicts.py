@@ -4,29 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import local_rules
-from studies import in_process
+from verdicts import CLUSTERED_AND_FLAT as MODELS
+from verdicts import one_logistic_model, study
 
 import slicewise as sw
-from slicewise.files.writing import read_json
-
-MODELS = {
-    "flat": {},
-    "clustered": {"method": "clustered", "clusterer": {"name": "kmeans", "n_clusters": 3}},
-}
-
-
-def study(folder, X, y, models=MODELS, **dataset):
-    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(folder / "t.csv", index=False)
-    spec = {"table": "t.csv", "target": "y", "split": {"kind": "holdout"}} | dataset
-    in_process(folder, {"baselines": False, "datasets": {"t": spec}, "models": models})
-    summary = read_json(folder / "results/t/summary.json")
-    return summary | {"rows": {row["model"]: row for row in summary["leaderboard"]}}
-
-
-def one_logistic_model(n_rows, strength=1.5):
-    generator = np.random.default_rng(0)
-    X = generator.normal(size=(n_rows, 3))
-    return X, (strength * X.sum(axis=1) > generator.logistic(size=n_rows)) * 1
 
 
 def test_a_rule_in_each_cluster_is_a_gain_that_random_slices_lack(tmp_path):
@@ -37,7 +18,7 @@ def test_a_rule_in_each_cluster_is_a_gain_that_random_slices_lack(tmp_path):
     found = study(tmp_path, *local_rules()[:2], claims=claims)
     assert (found["verdict"]["outcome"], found["verdict"]["winner"]) == ("gain", "clustered")
     assert [found["rows"][name]["verdict"] for name in MODELS] == [None, "better"]
-    assert found["control"]["control_score"] < 0.7
+    assert found["rows"]["clustered"]["random_slices"] > 0.65  # A coin's log-loss is 0.69.
     assert [claim["outcome"] for claim in found["claims"]] == ["holds", "does not hold"]
     slices = found["models"]["clustered"]["slices"]
     assert all(piece["stability"] > 0.99 and piece["precision"] > 0.99 for piece in slices)
@@ -47,7 +28,7 @@ def test_a_rule_in_each_cluster_is_a_gain_that_random_slices_lack(tmp_path):
 
 @pytest.mark.parametrize(
     ("n_rows", "strength", "outcome"),
-    [(12_000, 1.5, "no useful gain"), (90, 1.0, "too few rows"), (3000, 300, "near perfect")],
+    [(12_000, 1.5, "no useful gain"), (60, 1.0, "too few rows"), (3000, 300, "near perfect")],
 )
 def test_the_three_ways_of_finding_no_gain(tmp_path, n_rows, strength, outcome):
     verdict = study(tmp_path, *one_logistic_model(n_rows, strength))["verdict"]
@@ -59,17 +40,36 @@ def test_beating_a_weak_counterpart_is_no_headline(tmp_path):
         tmp_path,
         *local_rules()[:2],
         models=MODELS | {"strong": {"learner": {"name": "kernel", "gamma": 10}}},
+        metric="accuracy",
     )
     assert found["rows"]["clustered"]["verdict"] == "better"
     assert found["verdict"]["best_flat"] == "strong"
     assert found["verdict"]["outcome"] != "gain"
+    assert "Slicing does improve on flat, but not on every baseline." in found["verdict"]["text"]
+
+
+def test_a_gain_over_the_twin_that_is_real_but_tiny_is_no_headline(tmp_path):
+    generator = np.random.default_rng(0)
+    x, cluster = generator.normal(size=30_000), np.arange(30_000) % 3
+    y = x * (1 + 0.15 * cluster) + generator.normal(size=30_000)
+    found = study(
+        tmp_path,
+        np.c_[x, 100 * (cluster == 1), 100 * (cluster == 2)],
+        y,
+        models={"clustered": MODELS["clustered"] | {"representation": "none"}},
+        task="regression",
+    )
+    assert found["rows"]["clustered"]["verdict"] == "better"
+    assert found["verdict"]["outcome"] == "no useful gain"
+    assert "too small to matter" in found["verdict"]["text"]
 
 
 def test_a_rare_class_is_not_ignored(tmp_path):
     X = np.random.default_rng(0).normal(size=(2000, 2))
     X[:60] += 1
     found = study(tmp_path, X, np.where(np.arange(2000) < 60, "fraud", "fine"))
-    assert found["metric"] == "balanced_accuracy"
+    assert (found["metric"], found["decision_metric"]) == ("log_loss", "balanced_accuracy")
+    assert "balanced accuracy" in found["verdict"]["text"]
     assert (sw.load(tmp_path).predict(X[:60]) == "fraud").mean() > 0.6
 
 
@@ -87,7 +87,8 @@ def test_costs_drive_decisions_and_the_metric(tmp_path):
 def test_regression_with_unlabelled_rows(tmp_path):
     X, _, cluster = local_rules()
     y = X[:, 0] * np.array([1, -2, 3])[cluster]
-    found = study(tmp_path, X, np.where(np.arange(600) < 200, np.nan, y), task="regression")
+    labels, split = np.where(np.arange(600) < 200, np.nan, y), {"selection_folds": 3}
+    found = study(tmp_path, X, labels, task="regression", split=split, report=True)
     assert found["verdict"]["outcome"] == "gain"
     assert found["rows"]["clustered"]["r2"] > 0.99
     assert (found["about"]["unlabelled"], found["about"]["test_rows"]) == (200, 120)

@@ -6,6 +6,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
 import slicewise as sw
+from slicewise.foundation.rows import Rows
 from slicewise.representations.encoding import MAX_CATEGORIES, TableEncoder
 
 
@@ -66,6 +67,54 @@ def test_many_categories_give_a_bounded_width():
     encoded = encoder.transform(np.array([[999], [5000], [np.nan]]))
     assert encoded.shape == (3, MAX_CATEGORIES + 1)
     assert encoded[:, -1].tolist() == [pytest.approx(np.log(4)), 0, 0]
+
+
+def many_levels(y, labelled=None, classes=None):
+    levels = (np.arange(len(y)) % 200.0)[:, None]
+    labelled = np.ones(len(y), bool) if labelled is None else labelled
+    return levels, Rows(None, y, classes, labelled)
+
+
+def test_every_level_gets_its_mean_target():
+    effects = np.random.default_rng(0).normal(size=200)
+    levels, target = many_levels(np.tile(effects, 30), labelled=np.arange(6000) < 5000)
+    encoder = TableEncoder(["category"], random_state=0)
+    assert np.corrcoef(encoder.fit_transform(levels, target)[:, -1], target.y)[0, 1] > 0.99
+    assert encoder.transform(np.array([[777], [np.nan]]))[:, -1] == pytest.approx(effects.mean())
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 40])
+def test_no_row_sees_its_own_target(n_classes):
+    y = np.random.default_rng(0).integers(n_classes, size=600)
+    levels, target = many_levels(y, classes=np.arange(n_classes))
+    encoded = TableEncoder(["category"], random_state=0).fit_transform(levels, target)
+    means = encoded[:, MAX_CATEGORIES + 1 :]
+    assert means.shape[1] == {2: 1, 3: 3, 40: 11}[n_classes]
+    assert np.corrcoef(means.T, target.targets.T)[: means.shape[1], means.shape[1] :].max() < 0.2
+
+
+@pytest.mark.parametrize("kind", ["category", "number"])
+def test_a_segment_column_has_an_indicator_for_every_level(kind):
+    levels = (np.arange(2000) % 200.0)[:, None]
+    encoder = TableEncoder([kind], segment_columns=[0]).fit(levels)
+    assert sum(feature.part == "is" for feature in encoder.features_) == 200
+
+
+def test_a_wild_value_is_tamed_and_marked():
+    values = np.r_[-9999, np.arange(50.0)][:, None]
+    encoder, new = TableEncoder(["number"]).fit(values), np.array([[-9999], [60], [1e6], [np.nan]])
+    assert encoder.transform(new).tolist() == [
+        [0, 1],
+        [60, 0],
+        [49, 1],
+        [pytest.approx(24.02, abs=0.01), 0],
+    ]
+    assert encoder.has_wild_values(new).tolist() == [True, False, True, False]
+
+
+def test_blanks_leave_a_constant_column_constant():
+    values = np.r_[np.full(70, 0.1), np.nan][:, None]
+    assert set(TableEncoder(["number"]).fit_transform(values)[:, 0]) == {0.1}
 
 
 def test_scaling_leaves_a_rare_flag_small():

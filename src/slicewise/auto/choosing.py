@@ -25,7 +25,7 @@ _POLISH_ROWS = 40_000
 _MINIATURE_ROWS = (3000, 10_000)
 _MINIATURE_SLICE_ROWS = 1000
 _FLAT_MINIATURE_ROWS = 1200
-_MAX_TWIN_MINIATURE_ROWS = 4000
+_TWIN_MINIATURE_ROWS = 5000
 _NEARLY_SOLVED = 0.1
 
 
@@ -90,9 +90,12 @@ class Chooser:
         return Pipeline([("features", features), ("model", model.set_params(estimator=learner))])
 
     def _retuned_for_one_slice(self, settings: Settings) -> Settings:
-        """A kernel's width is relative to its slice, so the twin needs a width of its own."""
-        n_rows = min(self._miniature_rows(), _MAX_TWIN_MINIATURE_ROWS)
-        settings = self._search.retune_kernel(self._flat_miniature(n_rows), settings)
+        """A kernel's width is relative to its slice, so the twin needs a width of its own.
+
+        Most rows go to the representation, or the kernel would be tuned for a poorer one.
+        """
+        trials = Trials(self.rows, self._flat(), _TWIN_MINIATURE_ROWS, self.seed, scored_folds=1)
+        settings = self._search.retune_kernel(trials, settings)
         self._record()
         return settings
 
@@ -112,18 +115,15 @@ class Chooser:
                 winner, errors = name, rival_errors
         return winner
 
-    def _miniature_rows(self) -> int:
-        return int(np.clip(self._n_rows // 4, *_MINIATURE_ROWS))
-
-    def _flat_miniature(self, n_rows: int = _FLAT_MINIATURE_ROWS) -> Trials:
-        return Trials(
-            self.rows, self._flat(), n_rows, self.seed, take_turns=n_rows <= _FLAT_MINIATURE_ROWS
-        )
+    def _flat_miniature(self) -> Trials:
+        return Trials(self.rows, self._flat(), _FLAT_MINIATURE_ROWS, self.seed, scored_folds=3)
 
     def _sliced_miniature(self) -> Trials:
         slice_rows = min(self.max_slice_size, _MINIATURE_SLICE_ROWS)
         model = self._clustered().set_params(max_slice_size=slice_rows)
-        return Trials(self.rows, model, self._miniature_rows(), self.seed)
+        return Trials(
+            self.rows, model, int(np.clip(self._n_rows // 4, *_MINIATURE_ROWS)), self.seed
+        )
 
     def _flat(self, max_rows: int | None = None) -> Estimator:
         kind = FlatClassifier if self._classify else FlatRegressor

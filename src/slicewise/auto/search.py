@@ -90,7 +90,7 @@ class Search:
 
     def retune_kernel(self, trials: Trials, start: Settings) -> Settings:
         """Keep the representation, and tune the kernel for another kind of model."""
-        self._begin(trials, start, MARGIN)
+        self._begin(trials, start, 0)
         self._tune_kernel()
         return self.best
 

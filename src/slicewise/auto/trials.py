@@ -46,7 +46,7 @@ class Trials:
     """Every method gives squared errors on the same rows, so that candidates compare row by row."""
 
     def __init__(
-        self, rows: Rows, model: SlicedEstimator, n_rows: int, seed: int, take_turns: bool = False
+        self, rows: Rows, model: SlicedEstimator, n_rows: int, seed: int, scored_folds: int = 2
     ):
         sample = rows.labelled_sample(n_rows, seed)
         self.rows, self.model, self.seed = rows.take(sample), model, seed
@@ -58,8 +58,8 @@ class Trials:
         # A representation that learns from the target is judged on rows that it did not see.
         # Few rows take turns; many can spare a fold.
         self.unseen = [fold for fold in folds if fold.any()]
-        if not take_turns:
-            self.unseen = [~min(folds, key=np.sum)]
+        if scored_folds < _FOLDS:
+            self.unseen = [np.any(sorted(folds, key=np.sum)[-scored_folds:], axis=0)]
         self.scored = np.any(self.unseen, axis=0)
         self._trials: dict[str, list[_Trial]] = {}
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from slicewise.data.dataset import Dataset
+from slicewise.data.specs import Split
+from slicewise.learners.kernel import AFFORDABLE_ROWS
 from slicewise.tables.schema import require_column
 
 _SLICE_ROWS = 3000
-_FLAT_KERNEL_ROWS = 15_000
-_BASELINE_ROWS = 200_000
 _ROWS_PER_CLUSTER = 100
 _MAX_CLASSES_FOR_PAIRS = 30
 
@@ -19,8 +19,14 @@ def slug(text: str) -> str:
     return re.sub(r"\W+", "-", text).strip("-")[:50] or "table"
 
 
+def _training_rows(dataset: Dataset) -> float:
+    """Of the model that is scored."""
+    n_rows = int((dataset.labelled & ~dataset.given_test).sum())
+    return n_rows if dataset.given_test.any() else n_rows * (1 - Split().test_size)
+
+
 def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str]) -> dict[str, Any]:
-    """Each sliced model has a flat one with the same learner, so a gain is owed to the slicing."""
+    """The sliced models' twins are `kernel` and the baselines."""
     n_rows, n_classes = (
         int(dataset.labelled.sum()),
         0 if dataset.classes is None else len(dataset.classes),
@@ -30,11 +36,7 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
     kmeans = {"name": "kmeans", "n_clusters": n_clusters}
     linear = {"learner": "linear"}
     models: dict[str, Any] = {
-        "kernel": {
-            "learner": {"name": "auto", "try_flat": False, "max_slice_size": 2 * _FLAT_KERNEL_ROWS},
-            "representation": "none",
-            "max_rows": _FLAT_KERNEL_ROWS,
-        },
+        "kernel": {"method": "auto", "try_flat": False, "flat_rows": AFFORDABLE_ROWS},
         "clustered-linear": {"method": "clustered", **linear, "clusterer": kmeans},
         "leaves-linear": {
             "method": "clustered",
@@ -42,10 +44,8 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
             "clusterer": {"name": "tree_leaves", "n_clusters": n_clusters},
         },
     }
-    if n_rows > _SLICE_ROWS:
+    if _training_rows(dataset) > _SLICE_ROWS:
         models["clustered-kernel"] = {"method": "auto", "try_flat": False}
-    if n_rows > _BASELINE_ROWS and n_classes > 2:
-        models["linear"] = {**linear, "max_rows": _BASELINE_ROWS}
     if n_classes > 2:
         models["class-tree"] = {"method": "class_tree", **linear}
     if 2 < n_classes <= _MAX_CLASSES_FOR_PAIRS:

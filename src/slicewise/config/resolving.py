@@ -10,9 +10,12 @@ import yaml
 from slicewise.config.loading import ConfigError, at_key
 from slicewise.config.names import plain, resolve
 from slicewise.config.schema import BASELINES, BUILT_IN_REPRESENTATIONS, Model, Study
+from slicewise.config.twins import add_twins
 from slicewise.files.errors import did_you_mean
 from slicewise.recipes.components import Recipe, build, import_class, recipes_in
 from slicewise.recipes.methods import METHODS, build_estimator, method_settings
+
+_NAMES_OF_THE_SEARCH = ("auto", "slicewise.AutoSliceClassifier", "slicewise.AutoSliceRegressor")
 
 
 class Resolver:
@@ -24,11 +27,15 @@ class Resolver:
         self.defined = (BASELINES if study.baselines else {}) | study.models
         self.representations = BUILT_IN_REPRESENTATIONS | study.representations
         chosen = study.models if self.dataset.models is None else self.dataset.models
+        self.segment_columns = sorted(
+            {spec.by for name, spec in study.models.items() if spec.by and name in chosen}
+        )
         self.models: dict[str, Recipe] = {}
         for name in [*(BASELINES if study.baselines else ()), *chosen]:
             self._model(name, f"{self.key}.models", ())
         if not self.models:
             raise ConfigError("models", "there is no model to run. Define one.")
+        self.models = add_twins(self.models)
         for number, claim in enumerate(self.dataset.claims):
             for name in filter(None, (claim.model, claim.than)):
                 _require(name, self.models, f"{self.key}.claims.{number}")
@@ -42,7 +49,13 @@ class Resolver:
             self._component(step, f"representations.{name}.steps.{number}", "transform")
             for number, step in enumerate(spec.steps)
         ]
-        return {"name": name, "steps": steps, "columns": spec.columns, "raw": False}
+        return {
+            "name": name,
+            "steps": steps,
+            "columns": spec.columns,
+            "raw": False,
+            "segment_columns": self.segment_columns,
+        }
 
     def _model(self, name: str, referrer: str, above: tuple[str, ...]) -> Recipe:
         _require(name, self.defined, referrer)
@@ -52,6 +65,7 @@ class Resolver:
             return self.models[name]
         spec, key = self.defined[name], f"models.{name}"
         self._check_method(spec, key)
+        spec = _search_as_method(spec)
         parts = [self._model(part, f"{key}.of", (*above, name)) for part in spec.of]
         usual = (
             parts[0]["representation"]["name"]
@@ -70,14 +84,9 @@ class Resolver:
             view = {"name": None, "steps": [], "columns": [spec.by], "raw": True}
         given = spec.learner or {"name": "ridge" if self.task == "regression" else "logistic"}
         settings = dict(spec.model_extra or {})
-        if spec.method == "auto":  # The search's own settings stand beside the method's.
-            own: dict[str, Any] = {
-                each: settings.pop(each)
-                for each in ("max_slice_size", "try_flat")
-                if each in settings
-            }
-            given = {"name": "auto", **own}
-        recipe = {
+        if spec.method == "auto":
+            given = {"name": "auto"}
+        recipe: Recipe = {
             "name": name,
             "method": spec.method,
             "task": self.task,
@@ -91,13 +100,23 @@ class Resolver:
                 for each, value in settings.items()
             },
             "parts": [part["name"] for part in parts],
+            "twin_rows": spec.twin_rows,
         }
         if spec.method == "hybrid":  # It trains nothing, so it goes by its first part's learner.
             recipe |= {each: parts[0][each] for each in ("learner", "learner_name")}
         with at_key(key):
             build_estimator(recipe)._validate_params()
+        if self._lacks_probabilities(recipe):
+            recipe["settings"]["calibrate"] = True
         self.models[name] = recipe
         return recipe
+
+    def _lacks_probabilities(self, recipe: Recipe) -> bool:
+        """Log-loss, costs and balanced decisions need them of every model, or the race is unfair."""
+        by_decisions = self.dataset.metric in ("accuracy", "macro_f1") and not self.dataset.costs
+        if self.task == "regression" or by_decisions:
+            return False
+        return not hasattr(build(recipe["learner"]), "predict_proba") and not recipe["parts"]
 
     def _check_method(self, spec: Model, key: str) -> None:
         _require(spec.method, METHODS, f"{key}.method")
@@ -140,6 +159,17 @@ class Resolver:
             if not hasattr(build(recipe), needs) and needs != "predict":
                 raise ValueError(f"{recipe['class']} has no `{needs}`, so it cannot serve here.")
         return recipe
+
+
+def _search_as_method(spec: Model) -> Model:
+    """The search as a flat model's learner may still slice, so it is judged as the method."""
+    params = dict(spec.learner or {})
+    if spec.method != "flat" or params.pop("name", None) not in _NAMES_OF_THE_SEARCH:
+        return spec
+    if params.keys() - METHODS["auto"].learner_settings:
+        return spec
+    changes = {"method": "auto", "learner": None, "representation": spec.representation or "scaled"}
+    return Model.model_validate(spec.model_dump() | params | changes)
 
 
 def _try_out(recipe: Recipe, key: str) -> None:

@@ -57,8 +57,8 @@ class Dataset(DataSpec):
 
     metric: MetricName | None = Field(
         None,
-        description="What the verdict judges. Default: `rmse` for regression; `cost` with costs; "
-        "`balanced_accuracy` where a class has under a third of the largest one's rows; else `accuracy`.",
+        description="What the verdict judges. Default: `rmse` for regression, `cost` with costs, "
+        "and otherwise `log_loss`.",
     )
     costs: dict[Label, dict[Label, FiniteFloat]] | None = Field(
         None, description="`{true class: {predicted class: cost}}`. Other mistakes cost 1."
@@ -117,6 +117,12 @@ class Model(BaseModel):
     )
     of: list[Name] = Field(
         [], description="For `hybrid` (two) and `discriminant` (one): the models it builds on."
+    )
+    twin_rows: int | None = Field(
+        None,
+        ge=1,
+        description="The most rows that its flat twin learns from, for a learner that does not "
+        "scale. Default: 15,000 for `kernel` and `auto`, otherwise all.",
     )
 
 

@@ -28,6 +28,7 @@ class Dataset:
     target: str = "class"
     groups: Array | None = None
     times: Array | None = None
+    time_column: Column | None = None
     notes: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
 

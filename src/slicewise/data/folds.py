@@ -45,6 +45,13 @@ def final_fold(folds: list[Fold]) -> Fold:
     return next((fold for fold in folds if fold.role == "final"), folds[0])
 
 
+def left_to_final_model(dataset: Dataset, folds: list[Fold]) -> Array:
+    """A mask of the rows that no fold tests, and whose labels the final model has not seen."""
+    left = np.ones(len(dataset.y), bool)
+    left[final_fold(folds).train] = left[folds[0].test] = False
+    return left | ~dataset.labelled
+
+
 def split_kind(dataset: Dataset, split: Split) -> str:
     if split.kind != "auto":
         return split.kind
@@ -53,8 +60,16 @@ def split_kind(dataset: Dataset, split: Split) -> str:
     return "cv" if dataset.labelled.sum() < _MAX_ROWS_FOR_CV and not split.time else "holdout"
 
 
-def make_folds(dataset: Dataset, split: Split, seed: int) -> list[Fold]:
+def make_folds(
+    dataset: Dataset,
+    split: Split,
+    seed: int,
+    copies: Array | None = None,
+    scored: Array | None = None,
+) -> list[Fold]:
+    """`copies` has each row's first copy. Only the rows marked in `scored` are ever tested."""
     kind, everything = split_kind(dataset, split), np.arange(len(dataset.y))
+    copies = everything if copies is None else copies
     usable = everything[~dataset.given_test] if kind == "given" else everything
     known = usable[dataset.labelled[usable]]
     if kind == "given":
@@ -68,7 +83,7 @@ def make_folds(dataset: Dataset, split: Split, seed: int) -> list[Fold]:
         pairs = [
             pair
             for repeat in range(split.repeats)
-            for pair in _split(dataset, known, n_folds, split.test_size, seed + repeat)
+            for pair in _split(dataset, copies, known, n_folds, split.test_size, seed + repeat)
         ]
     n_selection = split.selection_folds
     if n_selection is None:
@@ -84,13 +99,22 @@ def make_folds(dataset: Dataset, split: Split, seed: int) -> list[Fold]:
         extra = _unlabelled_for(
             dataset, usable, np.r_[test, pairs[outer][1]] if len(test) else test
         )
+        # A split by group, by time or by file can still part a row from its copy.
+        test = test[~np.isin(copies[test], copies[train])]
+        test = test if scored is None else test[scored[test]]
+        if role != "final" and not len(test):
+            raise InputError(
+                "Every held-out row is a copy of a training row, so no score would be honest. "
+                "Remove the copies, or test on other rows."
+            )
         return Fold(
             name, role, outer, np.union1d(train, extra), np.sort(test), derive_seed(seed, name)
         )
 
     folds = [fold(f"test-{number}", "test", number, *pair) for number, pair in enumerate(pairs)]
     for outer, (train, _) in enumerate(pairs if n_selection else []):
-        inner = _split(dataset, train, n_selection, _SELECTION_SHARE, derive_seed(seed, outer))
+        inner_seed = derive_seed(seed, outer)
+        inner = _split(dataset, copies, train, n_selection, _SELECTION_SHARE, inner_seed)
         folds += [
             fold(f"selection-{outer}-{n}", "selection", outer, *pair)
             for n, pair in enumerate(inner)
@@ -110,8 +134,21 @@ def _unlabelled_for(dataset: Dataset, usable: Array, test: Array) -> Array:
     return rows
 
 
-def _split(dataset: Dataset, rows: Array, n_folds: int, share: float, seed: int) -> list[Pair]:
-    """Cross-validation or, with one fold, a hold-out of this `share`."""
+def _split(
+    dataset: Dataset, copies: Array, rows: Array, n_folds: int, share: float, seed: int
+) -> list[Pair]:
+    """Cross-validation or, with one fold, a hold-out of this `share`. Copies follow their first."""
+    if dataset.groups is not None:
+        return _split_rows(dataset, rows, n_folds, share, seed)
+    firsts = rows[np.sort(np.unique(copies[rows], return_index=True)[1])]
+    pairs = []
+    for _, test in _split_rows(dataset, firsts, n_folds, share, seed):
+        tested = np.isin(copies[rows], copies[test])
+        pairs.append((rows[~tested], rows[tested]))
+    return pairs
+
+
+def _split_rows(dataset: Dataset, rows: Array, n_folds: int, share: float, seed: int) -> list[Pair]:
     if dataset.times is not None:
         return _by_time(rows, dataset.times[rows], n_folds, share)
     stratify = dataset.classes is not None

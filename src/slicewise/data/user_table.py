@@ -13,6 +13,7 @@ from slicewise.data.table import Table, read_table
 from slicewise.data.target import check_classes, notes_on_labels, read_target
 from slicewise.files.errors import InputError
 from slicewise.foundation.arrays import Array
+from slicewise.tables.columns import Column
 from slicewise.tables.notation import with_calendar
 from slicewise.tables.schema import RowReader
 from slicewise.tables.text import texts
@@ -50,7 +51,7 @@ def load_table(spec: DataSpec, table: str | Path, test: str | Path | None) -> Da
         dataset.left_out[group] = "the split's group column"
         dataset.notes.append(f"Column {group!r} groups the rows of the split, and is no feature.")
     if time:
-        dataset.times = _times(tables, time)
+        dataset.time_column, dataset.times = _times(tables, time)
         edges = np.quantile(dataset.times, np.linspace(0, 1, _PERIODS + 1)[1:-1])
         dataset.groups = np.searchsorted(edges, dataset.times)
         dataset.left_out[time] = "the split's time column"
@@ -86,7 +87,7 @@ def _groups(tables: list[Table], name: str) -> Array:
     return np.where(labels == "", len(codes) + np.arange(len(codes)), codes)
 
 
-def _times(tables: list[Table], name: str) -> Array:
+def _times(tables: list[Table], name: str) -> tuple[Column, Array]:
     column = tables[0].settled(tables[0].infer(name))
     if column.kind == "date":
         # Rows are ordered by their instants, whatever the local clocks showed.
@@ -96,4 +97,4 @@ def _times(tables: list[Table], name: str) -> Array:
         raise InputError(
             f"The time column {name!r} must have a date or a number in every row. Fill it in."
         )
-    return times
+    return column, times

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from slicewise.evaluation.intervals import LEVEL, estimate, verdict_of
+from slicewise.evaluation.contest import Contest
+from slicewise.evaluation.intervals import LEVEL, verdict_of
 from slicewise.evaluation.metrics import Answers, all_scores
-from slicewise.evaluation.results import Field
 from slicewise.evaluation.rules import RuleFinder
 from slicewise.foundation.arrays import Array
 
@@ -16,22 +16,24 @@ _RESIDUAL_POINTS = 1500
 _LEAST_ROWS_FOR_GAIN = 10
 
 
-def model_details(field: Field, name: str) -> dict[str, Any]:
-    result, answers, classes = field.results[name], field.answers(name), field.dataset.classes
+def model_details(contest: Contest, name: str) -> dict[str, Any]:
+    result, answers, classes = contest.results[name], contest.answers(name), contest.dataset.classes
     details = {
-        "sliced": result.sliced,
+        "sliced": result.role == "sliced",
         "folds": [
             {
                 "fold": fold.name,
                 **all_scores(
-                    field.answers(name, [fold]), classes is not None, result.probabilities
+                    contest.answers(name, [fold]), classes is not None, result.probabilities
                 ),
             }
-            for fold in field.tests
+            for fold in contest.tests
         ],
         "tree": result.description.get("tree"),
-        "silhouette": result.portrait.silhouette,
-        "slices": _routed_slices(field, name) if result.slice_names else _sided_slices(field, name),
+        "silhouette": result.sample.silhouette,
+        "slices": _routed_slices(contest, name)
+        if result.slice_names
+        else _sided_slices(contest, name),
     }
     if classes is None:
         shown = answers.take(np.arange(len(answers.y))[:: len(answers.y) // _RESIDUAL_POINTS + 1])
@@ -51,12 +53,12 @@ def _calibration(answers: Answers) -> list[list[float]]:
     ]
 
 
-def _sided_slices(field: Field, name: str) -> list[dict[str, Any]]:
+def _sided_slices(contest: Contest, name: str) -> list[dict[str, Any]]:
     """A split's accuracy: how often held-out rows of its classes get more probability on their own side."""
-    answers, slices = field.answers(name), field.results[name].description["slices"]
+    answers, slices = contest.answers(name), contest.results[name].description["slices"]
 
     def accuracy(sides: list[list[Any]]) -> float | None:
-        left, right = (np.isin(np.asarray(field.dataset.classes), side) for side in sides)
+        left, right = (np.isin(np.asarray(contest.dataset.classes), side) for side in sides)
         own = answers.take((left | right)[answers.y])
         return (
             float(np.mean((own.outputs @ right > own.outputs @ left) == right[own.y]))
@@ -70,32 +72,31 @@ def _sided_slices(field: Field, name: str) -> list[dict[str, Any]]:
     ]
 
 
-def _routed_slices(field: Field, name: str) -> list[dict[str, Any]]:
-    """Each slice's held-out score, and its gain over the counterpart, corrected for the number of slices."""
-    result, metric, flat = field.results[name], field.metric, field.counterpart(name)
-    portrait, own = result.portrait, field.answers(name)
-    other = field.answers(flat) if flat else None
-    slice_of = np.concatenate([_slices_in(result.folds[fold.name]) for fold in field.tests])
+def _routed_slices(contest: Contest, name: str) -> list[dict[str, Any]]:
+    """Each slice's held-out score, and its gain over the twin, corrected for the number of slices."""
+    result, metric, flat = contest.results[name], contest.metric, contest.twin(name)
+    sample, own = result.sample, contest.answers(name)
+    other = contest.answers(flat) if flat else None
+    slice_of = np.concatenate([_slices_in(result.folds[fold.name]) for fold in contest.tests])
     entries = []
     for number, piece in enumerate(result.description["slices"]):
         rows = np.flatnonzero(slice_of == number)
         entry = piece | {
             "id": result.slice_names[number],
-            "share": float(np.mean(portrait.slices == number)),
-            "stability": None if portrait.stability is None else portrait.stability[number],
-            "test_rows": len(np.unique(field.design.rows[rows])),
+            "share": float(np.mean(sample.slices == number)),
+            "stability": None if sample.stability is None else sample.stability[number],
+            "test_rows": len(np.unique(contest.design.rows[rows])),
         }
-        if len(rows):
-            losses = metric.losses(own.take(rows))
-            entry[metric.name] = metric.value(losses.mean())
-        if other is not None and entry["test_rows"] >= _LEAST_ROWS_FOR_GAIN:
-            count = len(result.slice_names)
-            gains = metric.losses(other.take(rows)) - losses
-            gain = estimate(gains, field.design.take(rows), metric.counted, LEVEL / count)
+        losses = metric.losses(own.take(rows)) if len(rows) else np.array([np.nan])
+        defined = not np.isnan(losses).any()
+        entry[metric.name] = metric.value(losses.mean()) if defined else None
+        if defined and other is not None and entry["test_rows"] >= _LEAST_ROWS_FOR_GAIN:
+            level = LEVEL / len(result.slice_names)
+            gain = contest.estimate(metric.losses(other.take(rows)) - losses, level, rows)
             entry |= {
                 f"gain_{key}": value for key, value in asdict(gain).items() if key != "p_value"
             }
-            entry["verdict"] = verdict_of(gain.mean, gain.p_value * count)
+            entry["verdict"] = verdict_of(gain)
         entries.append(entry)
     return entries
 
@@ -104,17 +105,17 @@ def _slices_in(fold: Any) -> Array:
     return np.full(len(fold.decisions), -1) if fold.slices is None else np.asarray(fold.slices)
 
 
-def cluster_profiles(field: Field, name: str) -> list[dict[str, Any]]:
+def cluster_profiles(contest: Contest, name: str) -> list[dict[str, Any]]:
     """What each slice of a routed model holds: a rule where columns have names, and its target."""
-    dataset, result = field.dataset, field.results[name]
-    rows = result.portrait.rows
+    dataset, result = contest.dataset, contest.results[name]
+    rows = result.sample.rows
     finder = dataset.columns and RuleFinder(dataset.columns, dataset.X[rows])
     profiles = []
     for number in range(len(result.slice_names)):
-        inside = np.asarray(result.portrait.slices == number)
+        inside = np.asarray(result.sample.slices == number)
         y, holds = dataset.y[rows[inside & dataset.labelled[rows]]], None
         if len(y) and dataset.classes is None:
-            holds = f"mean {field.metric.show(y.mean())}"
+            holds = f"mean {contest.metric.show(y.mean())}"
         elif len(y) and dataset.classes is not None:
             shares = np.bincount(y) / len(y)
             common = [

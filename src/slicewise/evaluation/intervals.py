@@ -31,38 +31,36 @@ class Estimate:
     p_value: float
 
 
-def estimate(values: Array, design: Design, counted: bool, level: float = LEVEL) -> Estimate:
+def estimate(
+    values: Array, design: Design, step: float = 0, level: float = LEVEL, resolution: float = 0
+) -> Estimate:
     """The mean of `values`, its interval, and the two-sided p-value against zero.
 
     Two standard errors are computed and the more cautious one is used: over units, and over
-    folds with Nadeau and Bengio's correction for their shared training rows.
+    folds with Nadeau and Bengio's correction for their shared training rows. Values that are counts
+    move by `step` a row. No standard error is taken for less than `resolution`.
     """
     mean = float(values.mean())
     unit = np.unique(design.units, return_inverse=True)[1]
     n_units = unit.max() + 1
     variance = (np.bincount(unit, values - mean) ** 2).sum() / len(values) ** 2
     variance *= n_units / max(n_units - 1, 1)
-    if counted:  # One imagined disagreement each way: no errors seen is not certainty.
-        variance += 2 / len(np.unique(design.rows)) ** 2
+    if step:  # One imagined disagreement each way: no errors seen is not certainty.
+        variance += 2 * (step / len(np.unique(design.rows))) ** 2
     spreads = [(variance, n_units - 1)]
     fold = np.unique(design.folds, return_inverse=True)[1]
     if n_others := fold.max():
         by_fold = np.bincount(fold, values) / np.bincount(fold)
         spreads.append((by_fold.var(ddof=1) * (1 / len(by_fold) + design.test_to_train), n_others))
     errors = [
-        (max(float(variance) ** 0.5, 1e-300), max(freedom, 1)) for variance, freedom in spreads
+        (max(float(variance) ** 0.5, resolution, 1e-300), max(freedom, 1))
+        for variance, freedom in spreads
     ]
     margin = max(float(stats.t.isf(level / 2, freedom)) * error for error, freedom in errors)
     p_value = max(2 * float(stats.t.sf(abs(mean) / error, freedom)) for error, freedom in errors)
     return Estimate(mean, mean - margin, mean + margin, p_value)
 
 
-def holm(p_values: list[float]) -> list[float]:
-    """P-values corrected for the number of comparisons."""
-    order = np.argsort(p_values, kind="stable")
-    scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
-    return list(np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)].tolist())
-
-
-def verdict_of(gain: float, p_value: float) -> str:
-    return "no evidence" if p_value >= LEVEL else "better" if gain > 0 else "worse"
+def verdict_of(gain: Estimate) -> str:
+    """From the interval alone, so that the two never disagree."""
+    return "better" if gain.low > 0 else "worse" if gain.high < 0 else "no evidence"

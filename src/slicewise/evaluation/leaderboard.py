@@ -1,37 +1,33 @@
-"""One row for each model: its scores, its cost, and its verdict against a flat model."""
+"""One row for each model: its scores, its cost, and its gain over its flat twin."""
 
 from typing import Any
 
 import numpy as np
 
-from slicewise.evaluation.intervals import holm, verdict_of
+from slicewise.evaluation.contest import Contest
+from slicewise.evaluation.gains import Gains
+from slicewise.evaluation.intervals import LEVEL
 from slicewise.evaluation.metrics import all_scores
-from slicewise.evaluation.results import Field
-from slicewise.recipes.methods import METHODS
-
-_COMPARISON = ("verdict", "counterpart", "gain", "gain_low", "gain_high", "p_value")
 
 
-def leaderboard(field: Field, failures: dict[str, str]) -> list[dict[str, Any]]:
+def leaderboard(contest: Contest, gains: dict[str, Gains]) -> list[dict[str, Any]]:
     """Best first, and failed models last."""
-    ranked = sorted(field.results, key=lambda name: (field.losses(name).mean(), name))
-    rows = {name: _identity(field, name) | _scores(field, name) for name in ranked}
-    judged = [name for name in ranked if not METHODS[field.recipes[name]["method"]].baseline]
-    pairs = {name: flat for name in judged if (flat := field.counterpart(name))}
-    gains = [field.gain(name, flat) for name, flat in pairs.items()]
-    corrected = holm([gain.p_value for gain in gains])
-    for (name, flat), gain, p_value in zip(pairs.items(), gains, corrected, strict=True):
-        found = verdict_of(gain.mean, p_value), flat, gain.mean, gain.low, gain.high, p_value
-        rows[name] |= dict(zip(_COMPARISON, found, strict=True))
-    failed = [
-        _identity(field, name) | {"status": "failed", "note": cause}
-        for name, cause in failures.items()
+    scored = [
+        _identity(contest, name)
+        | _scores(contest, name)
+        | _against_twin(contest, gains.get(name))
+        | _about(contest, name)
+        for name in contest.ranked(list(contest.results))
     ]
-    return [*rows.values(), *failed]
+    failed = [
+        _identity(contest, name) | {"status": "failed", "note": cause}
+        for name, cause in contest.failures.items()
+    ]
+    return scored + failed
 
 
-def _identity(field: Field, name: str) -> dict[str, Any]:
-    recipe = field.recipes[name]
+def _identity(contest: Contest, name: str) -> dict[str, Any]:
+    recipe = contest.recipes[name]
     return {
         "model": name,
         "method": recipe["method"],
@@ -40,22 +36,44 @@ def _identity(field: Field, name: str) -> dict[str, Any]:
     }
 
 
-def _scores(field: Field, name: str) -> dict[str, Any]:
-    result, metric = field.results[name], field.metric
-    loss = field.estimate(field.losses(name))
-    low, high = sorted(
-        metric.value(np.clip(end, 0, 1 if metric.share else None)) for end in (loss.low, loss.high)
-    )
-    folds = [result.folds[fold.name] for fold in field.tests]
+def _scores(contest: Contest, name: str) -> dict[str, Any]:
+    result, metric = contest.results[name], contest.metric
+    loss = contest.estimate(contest.losses(name))
+    low, high = sorted(metric.value(metric.bounded(end)) for end in (loss.low, loss.high))
+    folds = [result.folds[fold.name] for fold in contest.tests]
+    classify = contest.dataset.classes is not None
     return {
-        **all_scores(field.answers(name), field.dataset.classes is not None, result.probabilities),
+        **all_scores(contest.answers(name), classify, result.probabilities),
         metric.name: metric.value(loss.mean),
         "low": low,
         "high": high,
         # Medians, since the first fold also pays for loading code.
         "fit_seconds": float(np.median([fold.fit_seconds for fold in folds])),
         "predict_seconds": float(np.median([fold.predict_seconds for fold in folds])),
-        **dict.fromkeys(_COMPARISON),
+    }
+
+
+def _against_twin(contest: Contest, gains: Gains | None) -> dict[str, Any]:
+    if gains is None:
+        return dict.fromkeys(
+            ("verdict", "counterpart", "gain", "gain_low", "gain_high", "p_value", "random_slices")
+        )
+    gain = gains.over[gains.twin]
+    return {
+        "verdict": gains.verdict,
+        "counterpart": gains.twin,
+        "gain": gain.mean,
+        "gain_low": gain.low,
+        "gain_high": gain.high,
+        "p_value": min(gain.p_value * LEVEL / contest.level, 1),
+        "random_slices": gains.control and gains.control.score,
+    }
+
+
+def _about(contest: Contest, name: str) -> dict[str, Any]:
+    result = contest.results[name]
+    return {
+        "role": result.role,
         "slices": len(result.description["slices"]),
         "dimensions": result.dimensions,
         "status": "ok",

@@ -5,15 +5,12 @@ row's loss is that mean plus the row's influence on it, which gives the right va
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import rankdata
 
 from slicewise.foundation.arrays import Array
-
-_UNEQUAL = 1 / 3
-_LEAST_COUNTED_CLASS = 5
 
 
 @dataclass(frozen=True)
@@ -24,9 +21,12 @@ class Answers:
     outputs: Array
     decisions: Array
     costs: Array | None = None
+    least_probabilities: Array | None = None
 
     def take(self, rows: Array) -> "Answers":
-        return Answers(self.y[rows], self.outputs[rows], self.decisions[rows], self.costs)
+        return replace(
+            self, y=self.y[rows], outputs=self.outputs[rows], decisions=self.decisions[rows]
+        )
 
 
 def _errors(answers: Answers) -> Array:
@@ -50,10 +50,15 @@ def _f1_losses(answers: Answers) -> Array:
 
 
 def _auc_losses(answers: Answers) -> Array:
-    """One class against the rest, averaged, with DeLong's placements as the influences."""
+    """One class against the rest, averaged, with DeLong's placements as the influences.
+
+    On one class it is undefined, and NaN.
+    """
     present = np.unique(answers.y)
+    if len(present) < 2:
+        return np.full(len(answers.y), np.nan)
     losses = np.zeros(len(answers.y))
-    for code in present if len(present) > 1 else ():
+    for code in present:
         inside, scores = answers.y == code, answers.outputs[:, code]
         ranks, placed = rankdata(scores), np.empty(len(scores))
         placed[inside] = (ranks[inside] - rankdata(scores[inside])) / (~inside).sum()
@@ -65,7 +70,8 @@ def _auc_losses(answers: Answers) -> Array:
 
 def _log_losses(answers: Answers) -> Array:
     true = answers.outputs[np.arange(len(answers.y)), answers.y]
-    return np.asarray(-np.log(np.maximum(true, 1e-15), dtype=float))
+    least = 1e-15 if answers.least_probabilities is None else answers.least_probabilities[answers.y]
+    return np.asarray(-np.log(np.maximum(true, least), dtype=float))
 
 
 def _costs(answers: Answers) -> Array:
@@ -92,7 +98,16 @@ class Metric:
     def value(self, loss: float) -> float:
         return float(1 - loss if self.share else loss)
 
-    def show(self, value: float) -> str:
+    def score(self, answers: Answers) -> float:
+        return self.value(self.losses(answers).mean())
+
+    def bounded(self, loss: float) -> float:
+        """An interval's end, within what the metric can be. Costs may be negative."""
+        return loss if self.name == "cost" else float(np.clip(loss, 0, 1 if self.share else None))
+
+    def show(self, value: float | None) -> str:
+        if value is None or np.isnan(value):
+            return "undefined"
         return f"{value:.2%}" if self.share else f"{float(f'{value:.4g}'):,.10g}"
 
     def show_gain(self, gain: float) -> str:
@@ -120,22 +135,12 @@ METRICS = {
 }
 
 
-def default_metric(training_y: Array, classify: bool, has_costs: bool) -> str:
-    if not classify or has_costs:
-        return "cost" if classify else "rmse"
-    counts = np.bincount(training_y)
-    unequal = (counts[counts >= _LEAST_COUNTED_CLASS] < _UNEQUAL * counts.max()).any()
-    return "balanced_accuracy" if unequal else "accuracy"
-
-
 def all_scores(
     answers: Answers, classify: bool, probabilities: bool = True
 ) -> dict[str, float | None]:
     names = ["accuracy", "balanced_accuracy", "macro_f1"] if classify else ["rmse", "mae"]
     names += ["log_loss"] * (classify and probabilities) + ["cost"] * (answers.costs is not None)
-    scores: dict[str, float | None] = {
-        name: METRICS[name].value(METRICS[name].losses(answers).mean()) for name in names
-    }
+    scores: dict[str, float | None] = {name: METRICS[name].score(answers) for name in names}
     if classify:
         return scores | {"log_loss": scores.get("log_loss")}
     variance = answers.y.var()

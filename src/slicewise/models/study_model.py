@@ -107,7 +107,9 @@ class StudyModel:
         for position, label in enumerate([] if self.classes_ is None else self.classes_):
             table[f"probability_{label}"] = outputs[:, position] if known else np.nan
         table["decided_by"] = self.deciders(values, table["prediction"])
-        table["far_from_training"] = self.novelty.is_far(self.representation[0].transform(values))
+        encoder = self.representation[0]
+        is_far = self.novelty.is_far(encoder.transform(values))
+        table["far_from_training"] = is_far | encoder.has_wild_values(values)
         return pd.DataFrame(table)
 
     def read(self, rows: Any, reader: RowReader) -> Array:

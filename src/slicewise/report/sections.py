@@ -29,9 +29,7 @@ def classic_against_clustered(summary: Summary) -> list[dict[str, Any]]:
             "silhouette": summary["models"][name]["silhouette"],
         }
         for name, row in sorted(rows.items())
-        if row["method"] == "clustered"
-        and (flat := rows.get(row["counterpart"]))
-        and all(flat[key] == row[key] for key in ("learner", "representation"))
+        if row["method"] == "clustered" and (flat := rows.get(row["counterpart"]))
     ]
 
 
@@ -44,10 +42,11 @@ def section(summary: Summary, brief: bool) -> dict[str, Any]:
         for name in dict.fromkeys(
             verdict.get(key) for key in ("winner", "best_sliced", "best_flat")
         )
-        if name
+        if name in models
     ]
     shown: dict[str, Any] = summary | {
         "metric": metric,
+        "decision_metric": METRICS[summary["decision_metric"]],
         "table_one": classic_against_clustered(summary),
         "profiles": {
             name: own["slices"]
@@ -92,9 +91,10 @@ def _draw(summary: Summary, featured: list[str], drawn: dict[str, list[tuple[str
     rows, models, metric = scored_rows(summary), summary["models"], METRICS[summary["metric"]]
     sliced = {name for name, own in models.items() if own["sliced"]}
     caption = (
-        "Score against cost, with 95% intervals. Circles are sliced models, squares flat ones."
+        "Score against cost, with 95% intervals. Circles are sliced models, squares baselines."
     )
-    drawn["cost"].append((figures.score_against_cost(rows, sliced, metric), caption))
+    if rows[0][metric.name] is not None:
+        drawn["cost"].append((figures.score_against_cost(rows, sliced, metric), caption))
     if bands := {
         name: models[name]["calibration"] for name in featured if models[name].get("calibration")
     }:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from slicewise.combinations.decisions import balanced_costs, cost_matrix, decide
+from slicewise.combinations.decisions import decide
 from slicewise.data.folds import Fold
 from slicewise.decompositions.plan import Plan
-from slicewise.evaluation.metrics import METRICS, default_metric
+from slicewise.evaluation.scoring import Scoring
 from slicewise.files.store import fetch
 from slicewise.foundation.arrays import Array, Estimator, Matrix
 from slicewise.foundation.rows import Rows
@@ -34,15 +34,9 @@ class Assembler:
 
     def __init__(self, prepared: Prepared, settings: dict[str, Any], files: dict[str, Any]):
         self.prepared, self.models, self.files = prepared, settings["models"], files
-        dataset, costs = prepared.dataset, settings["costs"]
-        train = prepared.folds[0].train
+        dataset, train = prepared.dataset, prepared.folds[0].train
         known = dataset.y[train[dataset.labelled[train]]]
-        self.metric = METRICS[
-            settings["metric"] or default_metric(known, dataset.classes is not None, bool(costs))
-        ]
-        self.costs = (
-            cost_matrix(costs, dataset.classes) if costs and dataset.classes is not None else None
-        )
+        self.scoring = Scoring.choose(settings["metric"], settings["costs"], dataset.classes, known)
 
     def assemble(self, name: str, fold: Fold, rows: Rows | None = None) -> Assembled:
         recipe, files = self.models[name], self.files[name]
@@ -80,15 +74,6 @@ class Assembler:
             sum(fetch(path, f"{fold.name}/seconds")[1] for path in found),
         )
 
-    def decision_costs(self, estimator: Estimator) -> Array | None:
-        """Over the estimator's own classes. None decides for the likeliest class."""
-        if not hasattr(estimator, "predict_proba"):
-            return None
-        if self.costs is not None:
-            own = self._positions(estimator)
-            return self.costs[np.ix_(own, own)]
-        return balanced_costs(estimator.prior_) if self.metric.name == "balanced_accuracy" else None
-
     def answer(self, estimator: Estimator, X: Matrix, routed_on: Matrix) -> tuple[Array, Array]:
         """Outputs and decisions, in the columns of the whole data set's classes."""
         outputs, classes = estimator.outputs(X, routed_on), self.prepared.dataset.classes
@@ -96,14 +81,7 @@ class Assembler:
             raise ValueError("The model's predictions are not finite.")
         if classes is None:
             return outputs, outputs[:, 0]
-        own, aligned = (
-            self._positions(estimator),
-            np.zeros((len(outputs), len(classes)), np.float32),
-        )
-        aligned[:, own] = outputs
-        return aligned, own[decide(outputs, self.decision_costs(estimator))]
-
-    def _positions(self, estimator: Estimator) -> Array:
-        return np.asarray(
-            np.searchsorted(np.asarray(self.prepared.dataset.classes), estimator.classes_)
-        )
+        positions = self.scoring.positions(estimator)
+        aligned = np.zeros((len(outputs), len(classes)), np.float32)
+        aligned[:, positions] = outputs
+        return aligned, positions[decide(outputs, self.scoring.decision_costs(estimator))]

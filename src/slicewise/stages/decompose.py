@@ -1,6 +1,7 @@
 """Plan each fold's slices."""
 
 import time
+from collections import Counter
 
 from slicewise.data.folds import final_fold
 from slicewise.decompositions.describing import describe
@@ -14,8 +15,9 @@ from slicewise.stages.job import Job
 
 def run(job: Job) -> None:
     prepared, embedding = Prepared.read(job.inputs["prepared"]), job.inputs.get("embedding")
-    kind = import_class(f"slicewise.decompositions.{job.settings['decomposition']}")
+    kind = import_class(f"slicewise.{job.settings['decomposition']}")
     decomposition = kind(**build_settings(job.settings["settings"]))
+    scored_kinds: Counter[str] = Counter()
     with new_store(job.outputs["plans"]) as put:
         for fold in prepared.folds:
             rows = (
@@ -24,7 +26,13 @@ def run(job: Job) -> None:
                 else prepared.training_rows(fold, None)
             )
             started = time.perf_counter()
-            plan = decomposition.plan(rows, fold.seed)
+            if fold.role == "final" and scored_kinds:
+                # With more rows it might choose another kind of model than the one that was scored.
+                plan = decomposition.plan(rows, fold.seed, kind=scored_kinds.most_common(1)[0][0])
+            else:
+                plan = decomposition.plan(rows, fold.seed)
+            if fold.role == "test" and plan.kind:
+                scored_kinds[plan.kind] += 1
             put(fold.name, (plan, time.perf_counter() - started))
             if fold is final_fold(prepared.folds):
                 write_yaml(job.outputs["description"], describe(plan, rows.classes, rows.y))

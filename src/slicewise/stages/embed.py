@@ -3,22 +3,25 @@
 import threading
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from scipy import sparse
 from sklearn.utils import get_tags
 
 from slicewise.data.dataset import Dataset
 from slicewise.files.store import new_store
 from slicewise.foundation.arrays import Estimator, Matrix
+from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import seeded_clone
 from slicewise.foundation.threads import one_native_thread
 from slicewise.recipes.components import build
 from slicewise.representations.encoding import RawColumn, TableEncoder
 from slicewise.stages.folds import Prepared
 from slicewise.stages.job import Job, say, store_failures
-from slicewise.tables.schema import require_column
+from slicewise.tables.schema import find_column, require_column
 
 
 def _steps(recipe: dict[str, Any], dataset: Dataset) -> list[Estimator]:
@@ -26,8 +29,11 @@ def _steps(recipe: dict[str, Any], dataset: Dataset) -> list[Estimator]:
     use = [names.index(require_column(name, names, "feature")) for name in recipe["columns"] or []]
     if recipe["raw"]:
         return [RawColumn(use[0])]
+    # A column that is missing fails the segmented model alone.
+    present = filter(None, (find_column(name, names) for name in recipe["segment_columns"]))
+    segment_columns = [names.index(name) for name in present]
     kinds = [column.kind for column in dataset.columns or []]
-    return [TableEncoder(kinds or None, use or None), *build(recipe["steps"])]
+    return [TableEncoder(kinds or None, use or None, segment_columns), *build(recipe["steps"])]
 
 
 def _warm_up(step: Estimator, n_rows: int) -> None:
@@ -47,6 +53,20 @@ def _threads_for(step: Estimator) -> Any:
     return nullcontext() if type(step).__module__.startswith("slicewise") else one_native_thread()
 
 
+def _fit_transform(step: Estimator, X: Matrix, target: Rows) -> Matrix:
+    """Never `fit` and then `transform`: a target encoder cross-fits only in `fit_transform`."""
+    if isinstance(step, TableEncoder):
+        return step.fit_transform(X, target)
+    if not get_tags(step).target_tags.required:
+        return step.fit_transform(X)
+    labelled = step.fit_transform(X[target.known], target.y[target.known])
+    if target.labelled.all():
+        return labelled
+    parts = [labelled, step.transform(X[~target.labelled])]
+    stacked = sparse.vstack(parts, "csr") if sparse.issparse(labelled) else np.vstack(parts)
+    return stacked[np.argsort(np.argsort(~target.labelled, kind="stable"))]
+
+
 def run(job: Job) -> None:
     prepared = Prepared.read(job.inputs["prepared"], with_values=True)
     dataset = prepared.dataset
@@ -59,17 +79,12 @@ def run(job: Job) -> None:
             steps = [seeded_clone(step, fold.seed) for step in unfitted]
             train: Matrix = dataset.X[fold.train]
             test: Matrix = dataset.X[fold.test]
+            target = replace(prepared.training_rows(fold, None), groups=prepared.units[fold.train])
             seconds = np.zeros(2)
             for step in steps:
                 with _threads_for(step):
                     started = time.perf_counter()
-                    if get_tags(step).target_tags.required:
-                        known = dataset.labelled[fold.train]
-                        train = step.fit(train[known], dataset.y[fold.train][known]).transform(
-                            train
-                        )
-                    else:
-                        train = step.fit_transform(train)
+                    train = _fit_transform(step, train, target)
                     fitted = time.perf_counter()
                     test = step.transform(test) if len(fold.test) else test
                     seconds += fitted - started, time.perf_counter() - fitted

@@ -1,17 +1,21 @@
 """Assemble a model in each fold, predict the fold's test rows, and save the final one."""
 
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sklearn.metrics import silhouette_score
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from slicewise.data.folds import Fold, final_fold
+from slicewise.data.folds import Fold, final_fold, left_to_final_model
 from slicewise.decompositions.describing import describe
 from slicewise.decompositions.kmeans_splits import class_counts
-from slicewise.evaluation.results import FoldResult, ModelResult, Portrait
-from slicewise.files.errors import InputError
+from slicewise.decompositions.plan import Whole
+from slicewise.estimators.clustered import RoutedEstimator
+from slicewise.estimators.engine import SlicedEstimator
+from slicewise.evaluation.results import FoldResult, ModelResult, Role, TrainingSample
 from slicewise.files.store import fetch, new_store, store_failure
 from slicewise.files.writing import write_yaml
 from slicewise.foundation.arrays import Array, Estimator, dense
@@ -38,14 +42,12 @@ class _Evaluation:
         self.fold = final_fold(self.prepared.folds)
         self.final = self.assembler.assemble(self.name, self.fold)
         self.probabilities = hasattr(self.final.estimator, "predict_proba")
-        if self.assembler.metric.name == "log_loss" and not self.probabilities:
-            raise InputError(
-                "Log-loss needs probabilities, which this learner lacks. Add `calibrate: true`."
-            )
         self.sample = sample_of(np.arange(len(self.fold.train)), _SAMPLE_ROWS, self.fold.seed)
         self.sample_slices = nearest_slices(self.final.estimator, self.final.routed_on[self.sample])
         self.model = self._study_model()
         self.overlaps: list[Array] = []
+        self.has_slices = _has_slices(self.final.estimator, len(self.final.rows.known))
+        self.scored_on: int | None = None
 
     def _study_model(self) -> StudyModel:
         dataset, estimator = self.prepared.dataset, self.final.estimator
@@ -63,14 +65,15 @@ class _Evaluation:
             steps,
             view if self.recipe["routes_on_view"] else None,
             estimator,
-            self.assembler.decision_costs(estimator),
+            self.assembler.scoring.decision_costs(estimator),
             novelty,
         )
 
-    def is_sliced(self, assembled: Assembled) -> bool:
-        method = self.recipe["method"]
-        by_design = not METHODS[method].baseline and method != "auto"
-        return by_design or routing_model(assembled.estimator) is not None
+    def role(self) -> Role:
+        if not self.has_slices:
+            return "flat"
+        reduces = METHODS[self.recipe["method"]].baseline and len(self.final.plan.slices) > 1
+        return "reduction" if reduces else "sliced"
 
     def score(self, fold: Fold) -> FoldResult:
         assembled = self.final if fold is self.fold else self.assembler.assemble(self.name, fold)
@@ -81,18 +84,13 @@ class _Evaluation:
         slices = nearest_slices(assembled.estimator, routed_on)
         if slices is not None and fold is not self.fold:
             slices = self._as_final_slices(fold, assembled, slices)
-        if not _planned_with_labels(self.final.estimator) and fold.role == "test":
-            slices = self.model.slices(self.prepared.dataset.X[fold.test])
+        if fold.role == "test":
+            self.has_slices |= _has_slices(assembled.estimator, len(assembled.rows.known))
+            self.scored_on = self.scored_on or _sample_size(assembled)
+            if not _planned_with_labels(self.model):
+                slices = self.model.slices(self.prepared.dataset.X[fold.test])
         tree = getattr(assembled.estimator, "tree_", None)
-        return FoldResult(
-            outputs,
-            decisions,
-            slices,
-            self.is_sliced(assembled),
-            tree,
-            assembled.fit_seconds,
-            seconds,
-        )
+        return FoldResult(outputs, decisions, slices, tree, assembled.fit_seconds, seconds)
 
     def _as_final_slices(self, fold: Fold, assembled: Assembled, slices: Array) -> Array | None:
         """Rename a fold's slices after the final ones that share most of their training rows.
@@ -112,19 +110,21 @@ class _Evaluation:
         self.overlaps.append((shared / np.maximum(either, 1)).max(axis=0))
         return np.asarray(np.where(shared.any(axis=1), shared.argmax(axis=1), -1)[slices])
 
-    def portrait(self) -> Portrait:
+    def training_sample(self) -> TrainingSample:
         routing, slices = routing_model(self.final.estimator), self.sample_slices
         seen = self.final.rows.X if self.recipe["method"] == "segmented" else self.final.routed_on
         X = dense(apply_steps(routing[0] if routing else [], seen[self.sample]))
         positions = np.zeros((len(X), 2))
-        if self.is_sliced(self.final):
+        if self.has_slices:
             projected = principal_axes(X, 2, 0).project(X)
             positions[:, : projected.shape[1]] = projected
         few, silhouette = sample_of(np.arange(len(X)), _SILHOUETTE_ROWS, 0), None
         if slices is not None and 1 < len(np.unique(slices[few])) < len(few):
             silhouette = float(silhouette_score(X[few], slices[few]))
         stability = np.mean(self.overlaps, axis=0) if self.overlaps else None
-        return Portrait(self.fold.train[self.sample], positions, slices, stability, silhouette)
+        return TrainingSample(
+            self.fold.train[self.sample], positions, slices, stability, silhouette
+        )
 
     def description(self) -> dict[str, Any]:
         description = describe(self.final.plan, self.final.rows.classes, self.final.rows.y)
@@ -137,16 +137,14 @@ class _Evaluation:
             description["chosen"] = " ".join(repr(chosen).split())
         return description
 
-    def sample_rows(self) -> int | None:
-        limit = self.recipe["settings"].get("max_rows")
-        return limit if limit and limit < len(self.final.rows.known) else None
-
     def notes(self) -> list[str]:
         models, notes = self.final.estimator.models_, []
-        if sampled := self.sample_rows():
+        if sampled := self.scored_on or _sample_size(self.final):
             notes.append(f"Trained on a sample of {sampled:,} rows.")
-        if self.recipe["method"] == "auto" and not self.is_sliced(self.final):
-            notes.append("It chose a flat model.")
+        if self.recipe["twin"] and not self.has_slices:
+            notes.append("It has one slice, so it is flat.")
+        if self.role() == "sliced" and not self.recipe["twin"]:
+            notes.append("Its learner has slices. Give them as the `method` to have them judged.")
         if refusals := [model.refusal for model in models if model.refusal]:
             notes.append(
                 f"{len(refusals)} tiny slices answer with their mean ({refusals[0][:200]})."
@@ -154,10 +152,46 @@ class _Evaluation:
         return notes
 
 
-def _planned_with_labels(estimator: Estimator) -> bool:
-    clusterings = getattr(estimator.router_, "clusterings", [])
+def _engines(estimator: Estimator) -> Iterator[SlicedEstimator]:
+    """The estimator and, where one learner does all its work, slicewise's estimators inside that."""
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    estimator = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    if isinstance(estimator, SlicedEstimator):
+        yield estimator
+        for inner in estimator.parts_ + estimator.estimators_ * (len(estimator.models_) == 1):
+            yield from _engines(inner)
+
+
+def _has_slices(estimator: Estimator, n_rows: int) -> bool:
+    """Several models on the very same rows and target are an ensemble, not slices."""
+    for engine in _engines(estimator):
+        if engine.decomposition_type is Whole:
+            continue
+        differ = getattr(engine, "fuzzy", False) or not isinstance(engine, RoutedEstimator)
+        if differ and len(engine.models_) > 1:
+            return True
+        if any(model.n_rows < n_rows for model in engine.models_):
+            return True
+    return False
+
+
+def _sample_size(assembled: Assembled) -> int | None:
+    """The rows that it learned from, if they are fewer than it could have had."""
+    limits = [getattr(engine, "max_rows", None) for engine in _engines(assembled.estimator)]
+    limit = min(filter(None, limits), default=None)
+    return limit if limit and limit < len(assembled.rows.known) else None
+
+
+def _planned_with_labels(model: StudyModel) -> bool:
+    steps, router = routing_model(model.estimator) or ([], model.estimator)
+    clusterings = getattr(router.router_, "clusterings", [])
     clusterers = [each.cells.clusterer for each in clusterings if each.cells.clusterer is not None]
-    return any(get_tags(clusterer).target_tags.required for clusterer in clusterers)
+    return any(
+        get_tags(step).target_tags.required
+        or getattr(step, "target_means_", None)
+        or getattr(step, "relevance", 0)
+        for step in [*(model.view or model.representation), *steps, *clusterers]
+    )
 
 
 def run(job: Job) -> None:
@@ -166,17 +200,20 @@ def run(job: Job) -> None:
     folds = {
         fold.name: evaluation.score(fold) for fold in evaluation.prepared.folds if len(fold.test)
     }
-    unlabelled = dataset.X[~dataset.labelled]
+    unscored = dataset.X[left_to_final_model(dataset, evaluation.prepared.folds)]
     result = ModelResult(
         folds=folds,
-        sliced=evaluation.is_sliced(evaluation.final),
+        role=evaluation.role(),
         probabilities=evaluation.probabilities,
         dimensions=evaluation.final.rows.X.shape[1],
         description=evaluation.description(),
         slice_names=model.slice_names(),
-        portrait=evaluation.portrait(),
-        unlabelled=model.decisions(model.outputs(unlabelled)) if len(unlabelled) else np.zeros(0),
-        sample_rows=evaluation.sample_rows(),
+        sample=evaluation.training_sample(),
+        unscored_predictions=model.decisions(model.outputs(unscored))
+        if len(unscored)
+        else np.zeros(0),
+        scored_on=evaluation.scored_on,
+        saved_on=_sample_size(evaluation.final),
         notes=evaluation.notes(),
     )
     save(model, job.outputs["model"])

@@ -48,7 +48,7 @@ def run(job: Job) -> None:
         "recall_by_k": recall,
         "graph": np.mean(graph, axis=0),
         "flat": np.mean(flat, axis=0),
-        "gain": asdict(estimate(gains, design, counted=False)) if len(tests) > 1 else None,
+        "gain": asdict(estimate(gains, design)) if len(tests) > 1 else None,
     }
     write_json(job.outputs["exploration"], found)
 

@@ -7,14 +7,17 @@ import numpy as np
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import Fold
 from slicewise.files.store import fetch
-from slicewise.foundation.arrays import Matrix
+from slicewise.foundation.arrays import Array, Matrix
 from slicewise.foundation.rows import Rows
 
 
 @dataclass(frozen=True)
 class Prepared:
+    """`units` numbers the rows, with one number for rows that are not independent."""
+
     dataset: Dataset
     folds: list[Fold]
+    units: Array
 
     @classmethod
     def read(cls, path: str, with_values: bool = False) -> "Prepared":
@@ -22,6 +25,7 @@ class Prepared:
         return cls(
             replace(dataset, X=fetch(path, "values")) if with_values else dataset,
             fetch(path, "folds"),
+            fetch(path, "units"),
         )
 
     def training_rows(self, fold: Fold, X: Matrix) -> Rows:

@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from slicewise.data import builtin
+from slicewise.data.copies import find_copies
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import final_fold, make_folds, split_kind
 from slicewise.data.screening import giveaways
 from slicewise.data.specs import DataSpec
+from slicewise.data.split_summary import describe_split
 from slicewise.data.user_table import load_table
+from slicewise.data.wild_cells import find_wild_cells
 from slicewise.files.store import new_store
 from slicewise.stages.job import Job
 
@@ -29,8 +32,12 @@ def _load(spec: DataSpec, files: list[str], seed: int) -> Dataset:
 def run(job: Job) -> None:
     spec, seed = DataSpec.model_validate(job.settings["data"]), job.settings["seed"]
     dataset = _load(spec, job.inputs["files"], seed)
-    folds = make_folds(dataset, spec.split, seed)
-    for name in giveaways(dataset, folds[0].train[dataset.labelled[folds[0].train]]):
+    copies, wild = find_copies(dataset), find_wild_cells(dataset)
+    folds = make_folds(dataset, spec.split, seed, copies, wild.scored)
+    n_copies = int((copies != np.arange(len(copies))).sum())
+    dataset.notes += wild.notes
+    training = folds[0].train[dataset.labelled[folds[0].train]]
+    for name in giveaways(dataset, np.unique(copies[training])):
         dataset.notes.append(
             f"Column {name!r} alone predicts the target almost perfectly. If it is not known when "
             "you predict, leave it out with --drop."
@@ -44,6 +51,8 @@ def run(job: Job) -> None:
         "classes": None if dataset.classes is None else dataset.classes.tolist(),
         "digest": dataset.digest(),
         "split": split_kind(dataset, spec.split),
+        "split_text": describe_split(dataset, spec.split, folds, n_copies),
+        "copies": n_copies,
         "test_folds": sum(fold.role == "test" for fold in folds),
         "selection_folds": sum(fold.role == "selection" and fold.outer == 0 for fold in folds),
         "test_rows": len(
@@ -55,6 +64,7 @@ def run(job: Job) -> None:
     with new_store(job.outputs["prepared"]) as put:
         put("about", about)
         put("folds", folds)
+        put("units", copies if dataset.groups is None else dataset.groups)
         # Apart, as most stages need only the targets.
         put("values", dataset.X)
         put("targets", replace(dataset, X=np.zeros((len(dataset.y), 0))))

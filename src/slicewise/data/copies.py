@@ -1,0 +1,23 @@
+"""The copies among a data set's labelled rows."""
+
+import numpy as np
+
+from slicewise.data.dataset import Dataset
+from slicewise.foundation.arrays import Array
+from slicewise.foundation.copies import first_copies
+
+
+def find_copies(dataset: Dataset) -> Array:
+    """For each row, the position of its first copy; its own, if it has none."""
+    copies = _among(dataset, dataset.labelled & ~dataset.given_test)
+    if not dataset.given_test.any():
+        return copies
+    # Given test rows have no say in which training rows are copies.
+    return np.where(dataset.given_test, copies[_among(dataset, dataset.labelled)], copies)
+
+
+def _among(dataset: Dataset, usable: Array) -> Array:
+    copies, rows = np.arange(len(usable)), np.flatnonzero(usable)
+    X = dataset.X if usable.all() else dataset.X[rows]
+    copies[rows] = rows[first_copies(X, dataset.y[rows])]
+    return copies

@@ -1,0 +1,86 @@
+"""What a study judges by, and the one decision rule that all of its classifiers follow."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from slicewise.combinations.decisions import balanced_costs, cost_matrix
+from slicewise.evaluation.metrics import METRICS, Answers, Metric
+from slicewise.foundation.arrays import Array, Estimator
+
+_UNEQUAL = 1 / 3
+_LEAST_COUNTED_CLASS = 5
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """`metric` is judged. Decisions aim at `decision_metric`, which is shown beside it."""
+
+    metric: Metric
+    decision_metric: Metric
+    classes: Array | None = None
+    costs: Array | None = None
+    least_probabilities: Array | None = None
+    named: bool = False
+
+    @classmethod
+    def choose(cls, named: str | None, costs: Any, classes: Array | None, y_train: Array) -> Self:
+        if classes is None:
+            return cls(METRICS[named or "rmse"], METRICS[named or "rmse"])
+        counts = np.bincount(y_train, minlength=len(classes))
+        if named in (None, "log_loss", "roc_auc"):
+            unequal = (counts[counts >= _LEAST_COUNTED_CLASS] < _UNEQUAL * counts.max()).any()
+            plain = "balanced_accuracy" if unequal and named is None else "accuracy"
+            decision_metric = METRICS["cost" if costs else plain]
+        else:
+            decision_metric = METRICS[named]
+        return cls(
+            METRICS[named or ("cost" if costs else "log_loss")],
+            decision_metric,
+            classes,
+            cost_matrix(costs, classes) if costs else None,
+            # What one more row would lend a class. A slice's model is never surer than that.
+            np.maximum(counts, 1) / len(y_train) / (len(y_train) + 1),
+            named is not None,
+        )
+
+    def answers(self, y: Array, outputs: Array, decisions: Array) -> Answers:
+        return Answers(y, outputs, decisions, self.costs, self.least_probabilities)
+
+    def step(self, metric: Metric) -> float:
+        """How far one row's decision can move its loss; 0 for a smooth metric."""
+        if metric.name == "cost" and self.costs is not None:
+            return float(np.ptp(self.costs, axis=1).max())
+        return float(metric.counted)
+
+    def positions(self, estimator: Estimator) -> Array:
+        """Of a classifier's own classes among all."""
+        return np.asarray(np.searchsorted(np.asarray(self.classes), estimator.classes_))
+
+    def decision_costs(self, estimator: Estimator) -> Array | None:
+        """Over the estimator's own classes. None decides for the likeliest class."""
+        if self.costs is not None:
+            positions = self.positions(estimator)
+            # In a fixed unit, or rounding would settle ties differently in each.
+            costs = (self.costs / (np.abs(self.costs).max() or 1)).round(12)
+            costs = costs[np.ix_(positions, positions)]
+        elif self.decision_metric.name == "balanced_accuracy":
+            costs = balanced_costs(estimator.prior_)
+        else:
+            return None
+        return costs / _class_weights(estimator)[:, None]
+
+
+def _class_weights(estimator: Estimator) -> Array:
+    """A learner's `class_weight` is in its probabilities already, and must not count twice."""
+    learner = (estimator.parts_ or [estimator])[0].learner()
+    weights = np.ones(len(estimator.classes_))
+    for name, given in learner.get_params().items():
+        if name.rpartition("__")[2] != "class_weight" or given is None:
+            continue
+        if isinstance(given, str):
+            weights = 1 / estimator.prior_
+        else:
+            weights = np.array([given.get(label, 1) for label in estimator.classes_.tolist()])
+    return np.where(weights > 0, weights, 1)

@@ -1,0 +1,94 @@
+"""Choosing the model to save, and scoring that choice on rows that had no say in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slicewise.evaluation.contest import Contest
+from slicewise.evaluation.metrics import Answers
+from slicewise.foundation.arrays import Array, scramble
+
+_PARTS = 5
+# A simpler model is as good if its loss is at most this share above the best.
+_AS_GOOD = 0.005
+_SIMPLEST_LEARNERS = ("constant", "linear", "logistic", "ridge")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`best` has the lowest held-out loss. Each of the `answers` is from a choice without its row."""
+
+    winner: str
+    best: str
+    answers: Answers
+    unanimous: bool
+
+
+def select_model(contest: Contest) -> Selection | None:
+    if not contest.results:
+        return None
+    chooser = _Chooser(contest)
+    winner, best = chooser.choose(np.ones(len(contest.units), bool))
+    part_of = scramble(contest.units) % _PARTS
+    answers = contest.answers(winner)
+    unanimous = True
+    for part in np.unique(part_of[contest.design.rows]):
+        if (name := chooser.choose(part_of != part)[0]) != winner:
+            rows, others = part_of[contest.design.rows] == part, chooser.tested[name]
+            answers.outputs[rows] = others.outputs[rows]
+            answers.decisions[rows] = others.decisions[rows]
+            unanimous = False
+    return Selection(winner, best, answers, unanimous)
+
+
+class _Chooser:
+    def __init__(self, contest: Contest):
+        self.contest = contest
+        self.tested = {name: contest.answers(name) for name in sorted(contest.results)}
+        self.evidence = [(contest.design.rows, self.tested)]
+        if folds := contest.selection_folds:
+            validated = {name: contest.answers(name, folds) for name in self.tested}
+            self.evidence.append((np.concatenate([fold.test for fold in folds]), validated))
+
+    def choose(self, visible: Array) -> tuple[str, str]:
+        """The winner and the best, going by the `visible` rows alone."""
+        regrets = self._regrets(visible)
+        by_regret = sorted(regrets, key=regrets.__getitem__)
+        rows = np.flatnonzero(visible[self.contest.design.rows])
+        losses = {
+            name: self.contest.metric.losses(answers.take(rows))
+            for name, answers in self.tested.items()
+            if len(rows)
+        }
+
+        def is_beaten(name: str) -> bool:
+            return any(
+                self.contest.estimate(losses[name] - other, rows=rows).low > 0
+                for other in losses.values()
+                if other.mean() < losses[name].mean()
+            )
+
+        best = next(name for name in by_regret if not is_beaten(name))
+        close = [name for name in by_regret if regrets[name] <= (1 + _AS_GOOD) * regrets[best]]
+        return next(
+            name for name in sorted(close, key=self._complexity) if not is_beaten(name)
+        ), best
+
+    def _regrets(self, visible: Array) -> dict[str, float]:
+        """Summed over the test rows and the selection folds, where the metric is defined."""
+        totals = np.zeros(len(self.tested))
+        for rows, answers in self.evidence:
+            if visible[rows].any():
+                shown = [each.take(visible[rows]) for each in answers.values()]
+                totals += np.nan_to_num(
+                    [self.contest.regret(each, self.contest.metric) for each in shown]
+                )
+        return dict(zip(self.tested, np.maximum(totals, 0).tolist(), strict=True))
+
+    def _complexity(self, name: str) -> tuple[bool, bool, bool]:
+        learner = self.contest.recipes[name]["learner_name"]
+        return (
+            self.contest.results[name].role != "flat",
+            learner not in _SIMPLEST_LEARNERS,
+            learner != "constant",
+        )

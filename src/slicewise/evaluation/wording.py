@@ -1,0 +1,119 @@
+"""The verdict in plain sentences, which the terminal and the report both show."""
+
+from slicewise.evaluation.contest import Contest
+from slicewise.evaluation.gains import Gains
+from slicewise.evaluation.intervals import Estimate
+from slicewise.evaluation.selection import Selection
+from slicewise.evaluation.verdict import Verdict
+
+
+def slicing_line(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> str:
+    if verdict.champion is None:
+        return str(verdict.reason)
+    name, metric = verdict.champion, contest.metric
+    rival, gain = next(iter(gains[name].over.items()))
+    is_best = name == contest.ranked(contest.with_role("sliced"))[0]
+    subject = f"The best sliced model, {name}," if is_best else f"The sliced model {name}"
+    kind = "flat model" if contest.results[rival].role == "flat" else "baseline"
+    comparison = (
+        f"{subject} has {metric.label} {metric.show(contest.score(name))}, against "
+        f"{metric.show(contest.score(rival))} for the best {kind}, {rival}: "
+        f"{_difference(contest, gain)}."
+    )
+    return " ".join([comparison, *_meaning(contest, verdict, gains)])
+
+
+def _difference(contest: Contest, gain: Estimate) -> str:
+    show = contest.metric.show_gain
+    return (
+        f"a gain of {show(gain.mean)}{contest.metric.gain_unit} "
+        f"(95% interval {show(gain.low)} to {show(gain.high)})"
+    )
+
+
+def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> list[str]:
+    assert verdict.useful_gain is not None
+    champion, metric = gains[str(verdict.champion)], contest.metric
+    rival, gain = next(iter(champion.over.items()))
+    useful = metric.show_gain(verdict.useful_gain).lstrip("+") + metric.gain_unit
+    if verdict.outcome == "scale":
+        return [
+            f"But its flat twin, {champion.twin}, can learn from only "
+            f"{contest.results[champion.twin].scored_on:,} rows, so the gain may come from the "
+            "further rows and not from structure."
+        ]
+    if verdict.outcome == "as random slices":
+        assert champion.control and champion.control.score is not None
+        return [f"But on random slices it has {metric.show(champion.control.score)}."]
+    if verdict.outcome == "gain":
+        sampled = contest.results[rival].scored_on
+        return [
+            "It beats random slices too.",
+            *[f"A useful gain would be {useful}."] * (gain.high < verdict.useful_gain),
+            *[f"{rival} can learn from only {sampled or 0:,} rows."] * bool(sampled),
+        ]
+    if not champion.unbeaten:
+        return [f"That is too small to matter: a useful gain would be {useful}."]
+    sentences = []
+    if gain.low > 0:
+        unbeaten = champion.unbeaten[0]
+        difference = _difference(contest, champion.over[unbeaten])
+        sentences.append(f"But it is not clearly better than {unbeaten}: {difference}.")
+    elif helped := sorted({each.twin for each in gains.values() if each.verdict == "better"}):
+        sentences.append(
+            f"Slicing does improve on {' and '.join(helped)}, but not on every baseline."
+        )
+    if verdict.outcome == "too few rows":
+        sentences.append(f"A useful gain, {useful}, is not ruled out.")
+    elif verdict.outcome == "no useful gain" and gain.high >= verdict.useful_gain:
+        closest = min(champion.over, key=lambda name: champion.over[name].high)
+        most = metric.show_gain(champion.over[closest].high)
+        sentences.append(
+            f"Over {closest} it gains at most {most}, and a useful gain would be {useful}."
+        )
+    elif verdict.outcome == "no useful gain" and gain.high > 0:
+        sentences.append(f"A useful gain would be {useful}.")
+    return sentences
+
+
+def saved_line(contest: Contest, selection: Selection) -> str:
+    winner = selection.winner
+    sentences = [f"Saved {winner}, {_why(contest, selection)}, {_fitted_on(contest, winner)}."]
+    scores = _scores(contest, selection)
+    if selection.unanimous:
+        return " ".join([*sentences, f"On test rows it has {scores}."])
+    listed = contest.metric.show(contest.score(winner))
+    return " ".join(
+        [
+            *sentences,
+            f"Expect {scores}, which allows for a close choice; the leaderboard has {listed}.",
+        ]
+    )
+
+
+def _why(contest: Contest, selection: Selection) -> str:
+    top = contest.ranked(list(contest.results))[0]
+    among = " of those that ran" * bool(contest.failures)
+    if selection.winner == top:
+        return f"the best model{among}"
+    if selection.winner != selection.best:
+        return f"which is as good as {selection.best} and simpler"
+    return f"the best{among} over validation and test rows ({top}'s lead on test rows is not significant)"
+
+
+def _fitted_on(contest: Contest, name: str) -> str:
+    if sampled := contest.results[name].saved_on:
+        return f"fitted on a sample of {sampled:,} rows"
+    return (
+        "refitted on all rows"
+        if contest.folds[-1].role == "final"
+        else "fitted on the training rows"
+    )
+
+
+def _scores(contest: Contest, selection: Selection) -> str:
+    metrics = {each.name: each for each in (contest.metric, contest.scoring.decision_metric)}
+    return " and ".join(
+        f"{metric.label} {metric.show(metric.score(selection.answers))}"
+        for metric in metrics.values()
+    )
