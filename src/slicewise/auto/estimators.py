@@ -17,9 +17,6 @@ from slicewise.foundation.seeds import as_seed
 class _AutoSlice(BaseEstimator):
     learns_from_unlabelled_rows = True
     conditions_its_rows = True
-    # Stored models of format 1 lack these.
-    flat_rows: int | None = None
-    settings: dict[str, Any] | None = None
 
     def __init__(
         self,

@@ -46,10 +46,6 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     single : give single-precision rows, which halves the kernels' time.
     """
 
-    # Stored models of format 1 lack these.
-    conditioner_: Conditioner | None = None
-    floor_: Array | None = None
-
     def __init__(
         self,
         *,

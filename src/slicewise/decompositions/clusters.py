@@ -34,7 +34,7 @@ class Clustering:
     preparation: Estimator
     cells: Cells
     first_slice: int
-    conditioner: Conditioner | None = None
+    conditioner: Conditioner | None
 
 
 @dataclass(frozen=True)

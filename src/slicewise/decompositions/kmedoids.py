@@ -34,9 +34,6 @@ class KMedoids(ClusterMixin, BaseEstimator):
     medoid_indices_, cluster_centers_, labels_, inertia_ (the summed distance), n_iter_
     """
 
-    # Stored models of format 1 lack this.
-    usual_: Array | None = None
-
     def __init__(
         self,
         n_clusters: int = 8,

@@ -12,6 +12,20 @@ from slicewise.foundation.arrays import FLOATS, Array
 from slicewise.foundation.conditioning import Conditioner, conditioned
 from slicewise.foundation.outliers import tamed_target
 from slicewise.foundation.parameters import check_count, check_positive
+from slicewise.foundation.trees import Trees
+
+
+def numbered_leaves(left: Array, right: Array, feature: Array, threshold: Array) -> Trees:
+    """A tree whose value is the leaf's number, from the arrays of one of scikit-learn's."""
+    nodes = {
+        "left": left,
+        "right": right,
+        "feature_idx": feature,
+        "num_threshold": threshold,
+        "missing_go_to_left": np.ones(len(left), bool),
+        "value": np.cumsum(left < 0) - 1,
+    }
+    return Trees.from_nodes([nodes])
 
 
 class TreeLeaves(BaseEstimator):
@@ -24,9 +38,6 @@ class TreeLeaves(BaseEstimator):
 
     A float target grows a regression tree, any other a classification tree.
     """
-
-    # Stored models of format 1 lack this.
-    conditioner_: Conditioner | None = None
 
     def __init__(self, n_clusters: int = 8, *, min_share: float = 0.05, random_state: Any = None):
         self.n_clusters = n_clusters
@@ -46,19 +57,23 @@ class TreeLeaves(BaseEstimator):
         if kind is DecisionTreeRegressor:  # The tree takes a tiny variance for none.
             y = tamed_target(y)
             y = (y - y.mean()) / (y.std() or 1)
-        self.tree_ = kind(
+        fitted = kind(
             max_leaf_nodes=max(self.n_clusters, 2),
             min_impurity_decrease=0.0 if self.n_clusters > 1 else 1e300,
             min_samples_leaf=self.min_share,
             random_state=self.random_state,
         ).fit(self.conditioner_.transform(X), y)
+        tree = fitted.tree_
+        self.tree_ = numbered_leaves(
+            tree.children_left, tree.children_right, tree.feature, tree.threshold
+        )
         return self
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS, reset=False)
-        nodes = self.tree_.apply(conditioned(X, self.conditioner_))
-        return np.searchsorted(np.flatnonzero(self.tree_.tree_.children_left < 0), nodes)
+        rounded = conditioned(X, self.conditioner_).astype(np.float32, copy=False)
+        return self.tree_.sums(rounded)[:, 0].astype(int)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -72,8 +72,6 @@ class SlicedEstimator(BaseEstimator):
     calibrate: bool = False
     n_jobs: int | None = None
     random_state: Any = None
-    # Stored models of format 1 lack this.
-    conditioner_: Conditioner | None = None
 
     def decomposition(self) -> Decomposition:
         settings = {each.name: getattr(self, each.name) for each in fields(self.decomposition_type)}

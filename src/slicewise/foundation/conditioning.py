@@ -132,7 +132,6 @@ def _median(spreads: Array) -> float:
 
 
 def conditioned(X: Matrix, conditioner: Conditioner | None) -> Matrix:
-    """Stored models of format 1 have no conditioner."""
     return X if conditioner is None else conditioner.transform(X)
 
 

@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.utils import Tags
 
 from slicewise.foundation.arrays import Array, Estimator
 from slicewise.foundation.parameters import check_count, check_positive
 from slicewise.foundation.rows import Rows
+from slicewise.foundation.trees import Trees
 from slicewise.learners.base import Learner, NumericLearner, ProbabilisticLearner
 
 # Below this, the rows held out for stopping are worth a second fit.
@@ -28,6 +30,17 @@ class _Boosting(Learner):
         check_positive(self.learning_rate, "learning_rate")
 
     def _learn(self, rows: Rows) -> None:
+        booster = self._fit_booster(rows)
+        # scikit-learn has no public view of its trees. Copied out, they outlive its versions.
+        self.baseline_ = booster._baseline_prediction.ravel()
+        self.trees_ = Trees.from_nodes(
+            [tree.nodes for trees in booster._predictors for tree in trees]
+        )
+
+    def _scores(self, X: Array) -> Array:
+        return self.baseline_ + self.trees_.sums(X, len(self.baseline_))
+
+    def _fit_booster(self, rows: Rows) -> Estimator:
         rows = rows.without_surplus_copies()  # Or one row and its copies could fill a leaf.
         small = len(rows) < _MAX_ROWS_TO_REFIT
         held_out = rows.units % (5 if small else 10) == 0
@@ -36,7 +49,7 @@ class _Boosting(Learner):
         rounds = min(self.max_iter, 50)
         if 10 <= held_out.sum() < len(rows) / 2:
             train, test = rows.take(np.flatnonzero(~held_out)), rows.take(np.flatnonzero(held_out))
-            self.booster_ = self._booster(train, self.max_iter, early_stopping=True).fit(
+            booster = self._booster(train, self.max_iter, early_stopping=True).fit(
                 train.X,
                 train.y,
                 train.weights,
@@ -45,15 +58,13 @@ class _Boosting(Learner):
                 sample_weight_val=test.weights,
             )
             if not small:
-                return
-            rounds = max(int(self.booster_.validation_score_.argmax()), 1)
-        self.booster_ = self._booster(rows, rounds, early_stopping=False).fit(
-            rows.X, rows.y, rows.weights
-        )
+                return booster
+            rounds = max(int(booster.validation_score_.argmax()), 1)
+        return self._booster(rows, rounds, early_stopping=False).fit(rows.X, rows.y, rows.weights)
 
     @property
     def n_iter_(self) -> int:
-        return int(self.booster_.n_iter_)
+        return len(self.trees_.values) // len(self.baseline_)
 
     def _booster(self, rows: Rows, rounds: int, early_stopping: bool) -> Estimator:
         kind = (
@@ -81,11 +92,15 @@ class BoostingClassifier(ProbabilisticLearner, _Boosting):
     """Histogram gradient boosting that stops when held-out training rows no longer improve."""
 
     def outputs(self, X: Array) -> Array:
-        return self.booster_.predict_proba(X)[:, : len(self.classes_)]
+        scores = self._scores(X)
+        if scores.shape[1] > 1:
+            return softmax(scores, axis=1)
+        positive = expit(scores)
+        return np.hstack([1 - positive, positive])[:, : len(self.classes_)]
 
 
 class BoostingRegressor(NumericLearner, _Boosting):
     """As `BoostingClassifier`, for a numeric target."""
 
     def outputs(self, X: Array) -> Array:
-        return np.asarray(self.booster_.predict(X))[:, None]
+        return self._scores(X)

@@ -1,88 +1,44 @@
-"""A model's file: skops, which runs no code on loading, with a header that says what it is."""
+"""A model's file: a zip archive that runs no code on loading, with a header that says what it is."""
 
 import json
-import zipfile
+import zlib
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from slicewise import __version__
 from slicewise.files.errors import InputError
 from slicewise.files.writing import atomic
+from slicewise.models.codec import read_model, write_model
+from slicewise.models.foreign import UnloadableObject, UntrustedTypes, dump_foreign
+from slicewise.models.migration import FORMAT, format_1_libraries, load_skops, restore
 
-FORMAT = 1
 FILE_NAME = "model.skops"
 _HEADER = "slicewise.json"
-
-# These names are part of the format: a class that moves needs a migration.
-_OWN_TYPES = {
-    "auto.estimators": "AutoSliceClassifier AutoSliceRegressor",
-    "auto.features": "KernelFeatures",
-    "decompositions.cells": "Cells",
-    "decompositions.class_trees": "TreeRouter",
-    "decompositions.clusters": "ClusterRouter Clustering",
-    "decompositions.kmedoids": "KMedoids",
-    "decompositions.segments": "SegmentRouter",
-    "decompositions.tree_leaves": "TreeLeaves",
-    "estimators.class_subsets": "OneVsOneClassifier OneVsRestClassifier",
-    "estimators.class_tree": "ClassTreeClassifier",
-    "estimators.clustered": "ClusteredClassifier ClusteredRegressor SegmentedClassifier SegmentedRegressor",
-    "estimators.composed": "DiscriminantClassifier HybridClassifier",
-    "estimators.costs": "CostSensitiveClassifier",
-    "estimators.flat": "FlatClassifier FlatRegressor",
-    "estimators.slice_fitting": "SliceModel",
-    "foundation.conditioning": "Conditioner",
-    "learners.boosting": "BoostingClassifier BoostingRegressor",
-    "learners.c45": "C45Classifier",
-    "learners.kernel": "KernelClassifier KernelRegressor",
-    "learners.kernel_ridge": "KernelExpansion",
-    "learners.logistic": "LogisticClassifier LogisticStack",
-    "learners.svm": "StandardisedSVR",
-    "models.novelty": "Novelty",
-    "models.study_model": "StudyModel",
-    "representations.axes": "Axes",
-    "representations.encoding": "Feature RawColumn TableEncoder",
-    "representations.scaling": "MixedScaler",
-    "representations.umap_embedding": "UMAPEmbedding",
-    "tables.columns": "Column",
-}
-TRUSTED_TYPES = frozenset(
-    {f"slicewise.{module}.{name}" for module, names in _OWN_TYPES.items() for name in names.split()}
-    | {
-        "numpy.dtype",
-        "sklearn.calibration._CalibratedClassifier",
-        "sklearn.calibration._SigmoidCalibration",
-        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-        "sklearn.metrics._dist_metrics.EuclideanDistance64",
-        "sklearn.neighbors._ball_tree.BallTree",
-        "sklearn.neighbors._kd_tree.KDTree",
-        "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-        "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
-        "sklearn.tree._tree.Tree",
-    }
-)
+_FOREIGN = "foreign.skops"
+# What zipfile and json raise for changed bytes.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 
-def _write_header(path: Path, **content: Any) -> None:
-    with zipfile.ZipFile(path, "a") as archive:
-        archive.writestr(
-            _HEADER, json.dumps({"format": FORMAT, "slicewise": __version__, **content})
-        )
+def _write_header(archive: ZipFile, **content: Any) -> None:
+    archive.writestr(_HEADER, json.dumps({"format": FORMAT, "slicewise": __version__, **content}))
 
 
 def save(model: Any, path: str | Path) -> None:
-    import skops.io
-
-    with atomic(path) as partial:
-        skops.io.dump(model, partial)
-        _write_header(partial)
+    libraries: dict[str, str] = {}
+    with atomic(path) as unfinished, ZipFile(unfinished, "w") as archive:
+        if foreign := write_model(model, archive):
+            data, libraries = dump_foreign(foreign)
+            archive.writestr(_FOREIGN, data)
+        _write_header(archive, libraries=libraries)
 
 
 def save_failure(cause: str, path: str | Path) -> None:
     """A stand-in that says why there is no model."""
-    with atomic(path) as partial:
-        partial.unlink(missing_ok=True)
-        _write_header(partial, failure=cause)
+    with atomic(path) as unfinished, ZipFile(unfinished, "w") as archive:
+        _write_header(archive, failure=cause)
 
 
 def find_model(location: str | Path) -> Path:
@@ -104,37 +60,58 @@ def load(location: str | Path, trusted: Iterable[str] = ()) -> Any:
 
     Only a fixed list of types is built. Name any other, such as LightGBM's, in `trusted`.
     """
-    import skops.io
-    from skops.io.exceptions import UntrustedTypesFoundException
-
-    path = find_model(location)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read(_HEADER))
-        if "failure" in header:
-            raise InputError(
-                f"{path} holds no model, because its training failed: {header['failure']}"
-            )
-        if header["format"] > FORMAT:
-            raise InputError(
-                f"{path} was saved by slicewise {header['slicewise']}, in a newer format. Upgrade."
-            )
-        allowed = TRUSTED_TYPES.union(trusted)
-        return skops.io.load(path, trusted=sorted(allowed))
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise InputError(
-            f"{path} is damaged or no slicewise model ({error}). Run the study again."
-        ) from None
-    except UntrustedTypesFoundException:
-        others = sorted(set(skops.io.get_untrusted_types(file=path)) - allowed)
-        raise InputError(
-            f"{path} holds types that are not trusted by default: {others}. If you trust the file, "
-            "name them with --trust, `trusted=`, or SLICEWISE_TRUST for MLflow."
-        ) from None
+    return _load(find_model(location), list(trusted))
 
 
 def load_own(path: str | Path) -> Any:
     """For a file that this workflow has just written, whatever learner the config named."""
-    import skops.io
+    return _load(find_model(path), None)
 
-    return load(path, skops.io.get_untrusted_types(file=path))
+
+def _load(path: Path, trusted: list[str] | None) -> Any:
+    with path.open("rb") as file:
+        try:
+            archive = ZipFile(file)
+            header = json.loads(archive.read(_HEADER))
+            _check_header(path, header)
+            if header["format"] == 1:
+                header["libraries"] = format_1_libraries(archive)
+                return _load_foreign(path, path.read_bytes(), header, trusted)
+            foreign = []
+            if _FOREIGN in archive.namelist():
+                foreign = _load_foreign(path, archive.read(_FOREIGN), header, trusted)
+            return read_model(archive, foreign, partial(restore, header["format"]))
+        except InputError:
+            raise
+        except _DAMAGE as error:
+            raise InputError(
+                f"{path} is damaged or no slicewise model ({error}). Run the study again."
+            ) from None
+
+
+def _check_header(path: Path, header: dict[str, Any]) -> None:
+    if "failure" in header:
+        raise InputError(f"{path} holds no model, because its training failed: {header['failure']}")
+    if header["format"] > FORMAT:
+        raise InputError(
+            f"{path} was saved by slicewise {header['slicewise']}, in a newer format. Upgrade."
+        )
+
+
+def _load_foreign(
+    path: Path, data: bytes, header: dict[str, Any], trusted: list[str] | None
+) -> Any:
+    try:
+        return load_skops(data, header["format"], trusted)
+    except UntrustedTypes as error:
+        raise InputError(
+            f"{path} holds types that are not trusted by default: {error}. If you trust the file, "
+            "name them with --trust, `trusted=`, or SLICEWISE_TRUST for MLflow."
+        ) from None
+    except UnloadableObject as error:
+        libraries = {"slicewise": header["slicewise"]} | header["libraries"]
+        versions = ", ".join(f"{name} {version}" for name, version in libraries.items())
+        raise InputError(
+            f"{path} holds a learner that cannot be loaded here ({error}). It was saved with "
+            f"{versions}. Install the same versions, or run the study again."
+        ) from error

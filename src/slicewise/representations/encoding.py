@@ -1,7 +1,6 @@
 """From a table's parsed columns to numbers, learned on training rows alone."""
 
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -56,12 +55,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     segment_columns : columns whose levels are all one-hot encoded, even if they are numbers.
     """
 
-    # Stored models of format 1 lack these.
-    segment_columns: list[int] | None = None
-    random_state: Any = None
-    usual_ranges_: Any = MappingProxyType({})
-    target_means_: Any = MappingProxyType({})
-
     def __init__(
         self,
         kinds: list[str] | None = None,
@@ -91,7 +84,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Gives the labelled rows' cross-fitted target means, by column."""
         self.features_: list[Feature] = []
         self.frequencies_: dict[int, Array] = {}
-        self.usual_ranges_, self.target_means_ = {}, {}
+        self.usual_ranges_: dict[int, Array] = {}
+        self.target_means_: dict[int, Array] = {}
         self.single_ = X.size > _MAX_CELLS_IN_DOUBLE and not self._has_far_columns(X)
         for column in self.use or range(len(self.kinds or [])):
             if (self.kinds or [])[column] == "category":

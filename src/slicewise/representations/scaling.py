@@ -31,9 +31,6 @@ class MixedScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     A wild cell, such as a stray -9999, is first moved to the end of its column's usual range.
     """
 
-    # Stored models of format 1 lack this.
-    usual_: Array | None = None
-
     def fit(self, X: Any, y: Any = None) -> Self:
         X = checked_input(self, X, reset=True)
         self.usual_ = usual_ranges(X)

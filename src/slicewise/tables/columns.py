@@ -11,8 +11,8 @@ from slicewise.foundation.arrays import Array
 CLOCK = "h:mm"
 
 
-def _remembered(default: Any) -> Any:
-    """Models saved before a field existed get its default, so that must read as they did."""
+def _detail(default: Any) -> Any:
+    """A field that is left out when columns are shown or compared."""
     return field(default=default, repr=False, compare=False)
 
 
@@ -27,28 +27,28 @@ class Column:
     has_blanks: bool = False
 
     # The training file's encoding, if it was not Unicode.
-    code_page: str = _remembered("cp1252")
+    code_page: str = _detail("cp1252")
     # The decimal mark or the order of day and month, where the training file settled it.
-    notation: str = _remembered("")
+    notation: str = _detail("")
     # The user's further spellings of a blank.
-    blanks: tuple[str, ...] = _remembered(())
+    blanks: tuple[str, ...] = _detail(())
     # Whether words such as "unknown" stood among the numbers or dates.
-    has_words: bool = _remembered(False)
+    has_words: bool = _detail(False)
     # The least and greatest size of whole numbers that were written as 3.406 for 3406.
-    grouped_sizes: tuple[float, ...] = _remembered(())
+    grouped_sizes: tuple[float, ...] = _detail(())
     # Whether dates were written with dots, which otherwise mean day-first.
-    dotted: bool = _remembered(False)
+    dotted: bool = _detail(False)
     # A two-digit year is in the hundred years from this one.
-    first_year: int = _remembered(1970)
+    first_year: int = _detail(1970)
     # The times' offsets from UTC in minutes, the commonest first.
-    offsets: tuple[int, ...] = _remembered((0,))
+    offsets: tuple[int, ...] = _detail((0,))
     # A named zone, such as Europe/Berlin, whose summer time those offsets follow.
-    zone: str = _remembered("")
+    zone: str = _detail("")
     # The position of the category that blanks belong to.
-    blank_level: int | None = _remembered(None)
+    blank_level: int | None = _detail(None)
     # In a saved model, rows of a category's salted hash and its position replace `categories`.
     hashes: Array | None = field(default=None, repr=False, compare=False)
-    salt: str = _remembered("")
+    salt: str = _detail("")
 
     def show(self, value: float) -> str:
         """A parsed value in the user's terms."""

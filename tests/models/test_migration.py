@@ -1,0 +1,74 @@
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from pkgutil import resolve_name
+
+import numpy as np
+import pytest
+from samples import ROOT
+from stored import FORMAT_1, ROWS, answers
+
+import slicewise as sw
+from slicewise.auto.features import KernelFeatures
+from slicewise.files.errors import InputError
+from slicewise.models import saving
+from slicewise.models.migration import current_path
+
+EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
+FOREST = FORMAT_1.with_name("format-1-forest")
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_model_stored_in_format_1_predicts_as_it_did(name, tmp_path):
+    model = sw.load(FORMAT_1 / f"{name}.skops")
+    np.testing.assert_allclose(answers(model, ROWS[:4]), EXPECTED[name], atol=1e-4)
+    saving.save(model, tmp_path / "model.skops")
+    assert sw.load(tmp_path).explain(ROWS).equals(model.explain(ROWS))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_users_forest_from_an_older_scikit_learn_predicts_as_it_did():
+    expected = json.loads((FOREST / "expected.json").read_text())
+    np.testing.assert_allclose(answers(sw.load(FOREST), ROWS[:8]), expected, atol=1e-9)
+
+
+def test_a_learner_that_cannot_load_names_the_scikit_learn_that_saved_it(monkeypatch):
+    monkeypatch.setattr("sklearn.ensemble.RandomForestClassifier.__setstate__", None)
+    monkeypatch.setattr("sklearn.base.__version__", "1.9.1")
+    with pytest.raises(InputError, match=r"saved with slicewise 0\.1\.0, sklearn 1\.9\.1"):
+        sw.load(FOREST)
+
+
+def test_old_module_names_are_never_imported(tmp_path):
+    with (
+        zipfile.ZipFile(FORMAT_1 / "classes-leaves.skops") as source,
+        zipfile.ZipFile(tmp_path / "model.skops", "w") as target,
+    ):
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b'"slicewise.', b'"slicewise.gone.'))
+    proba = sw.load(tmp_path).predict_proba(ROWS[:4])
+    np.testing.assert_allclose(proba, EXPECTED["classes-leaves"], atol=1e-4)
+
+
+def test_a_class_that_an_old_config_names_is_found():
+    assert resolve_name(current_path("slicewise.gone.KernelFeatures")) is KernelFeatures
+    assert resolve_name(current_path("slicewise.gone.C45Classifier")) is sw.C45Classifier
+    assert current_path("my_package.KernelFeatures") == "my_package.KernelFeatures"
+
+
+@pytest.mark.slow
+def test_stored_models_open_on_the_newest_scikit_learn():
+    python = shutil.which("python3.12")
+    if not python or subprocess.run([python, "--version"], capture_output=True).returncode:
+        pytest.skip("scikit-learn 1.10 needs python3.12 on the PATH")
+    uv = [sys.executable, "-m", "uv", "run", "--no-project", "--isolated", "--python", python]
+    packages = [
+        "--with-editable",
+        ".",
+        "--with",
+        "scikit-learn>=1.10,hypothesis,lightgbm,pytest-xdist",
+    ]
+    tests = ["python", "-m", "pytest", "tests/models", "-k", "predicts_as_it_did"]
+    subprocess.run([*uv, *packages, *tests], cwd=ROOT, check=True)
