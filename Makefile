@@ -21,7 +21,7 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 run: $(READY)
-	.venv/bin/snakemake --cores $(CORES)
+	@.venv/bin/python -m slicewise.cli.progress --cores $(CORES)
 
 lint: $(READY)
 	.venv/bin/ruff check .

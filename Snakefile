@@ -1,52 +1,47 @@
-from snakemake.utils import min_version, update_config
-from snakemake.common.configfile import load_configfile
+from snakemake.utils import min_version
 
-from slicewise.workflow.layout import LOGS
-from slicewise.workflow.session import Session
+from slicewise.workflow.session import Session, names_a_study
 
 min_version("9.0")
 
-# Not `configfile:`, which would merge the default study into every other one.
-if not workflow.overwrite_configfiles:
-    overrides, config = config, load_configfile(f"{workflow.basedir}/config/config.yaml")
-    update_config(config, overrides)
+# Only then, or the default study would be merged into every other one.
+if not names_a_study(config):
 
-study = Session(workflow, config)
-
-SCRIPT = study.scripts
+    configfile: f"{workflow.current_basedir}/config/config.yaml"
 
 
-def command(rule):
-    """If the job is killed, the second call records that as its model's failure."""
-    # printf is built into the shell, so the system's limit on an argument's length spares it.
-    call = f'printf %s {{params.job:q}} | {{SCRIPT[{rule}]:q}} "$@"'
-    return f"job() {{{{ {call}; }}}}; job > {{log:q}} || job $? >> {{log:q}}"
+session = Session(config, workflow)
+study = session.study
+fingerprint = session.fingerprint
 
 
 wildcard_constraints:
     dataset=r"[\w-]+",
     model=r"[\w-]+",
+    representation=r"[\w-]+",
 
 
 rule all:
+    default_target: True
     input:
-        study.graph.outputs_of("report", "track"),
+        "results/report.html",
+        f"results/tracked/{study.name}.json",
+        study.over_datasets("results/{dataset}/predictions.csv"),
     localrule: True
 
 
-include: "rules/download.smk"
+include: "rules/common.smk"
 include: "rules/prepare.smk"
 include: "rules/embed.smk"
-include: "rules/decompose.smk"
 include: "rules/train.smk"
 include: "rules/evaluate.smk"
-include: "rules/track.smk"
-include: "rules/report.smk"
+include: "rules/compare.smk"
+include: "rules/publish.smk"
 
 
 onstart:
-    study.start()
+    session.start()
 
 
 onsuccess:
-    study.finish()
+    session.finish()

@@ -15,6 +15,7 @@ NAMES = (
     "papers",
     "outlook",
     "verdicts",
+    "business",
     "scale",
     "estimators",
     "commands",

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from benchmarks.in_process import run_in_process
 from benchmarks.measuring import row
 from slicewise.cli.default_study import default_models
 from slicewise.data.specs import DataSpec
 from slicewise.data.user_table import load_table
 from slicewise.files.writing import read_json
-from slicewise.workflow.in_process import run_in_process
 
 SEEDS = 40
 FALSE_CLAIMS = 0.05
@@ -67,24 +67,29 @@ def planted_segments(generator):
     return table(X, y, segment=np.array(list("ABCD"))[segment])
 
 
-def summary_of(generate, seed):
-    """Selection folds only choose the saved model, so the verdict is the same without them."""
-    frame = generate(np.random.default_rng(seed))
-    task = "regression" if frame.y.dtype.kind == "f" else "classification"
-    spec = {"table": "t.csv", "target": "y", "task": task, "split": {"selection_folds": 0}}
+def default_study(spec, seed=0, slice_by=()):
+    """Its summary. Selection folds only choose the saved model, so the verdict needs none."""
+    spec = spec | {"split": {"selection_folds": 0}}
+    models = default_models(load_table(DataSpec(**spec), spec["table"], None), slice_by, [])
     with (
         TemporaryDirectory() as folder,
         contextlib.chdir(folder),
         warnings.catch_warnings(action="ignore"),
     ):
-        frame.to_csv("t.csv", index=False)
-        slice_by = [name for name in frame if name == "segment"]
-        models = default_models(load_table(DataSpec(**spec), "t.csv", None), slice_by, [])
         config = {"seed": seed, "datasets": {"t": spec}, "models": models}
         run_in_process(config, skip=("track", "report"))
         summary = read_json("results/t/summary.json")
     assert all(each["status"] == "ok" for each in summary["leaderboard"])
     return summary
+
+
+def summary_of(generate, seed):
+    frame = generate(np.random.default_rng(seed))
+    task = "regression" if frame.y.dtype.kind == "f" else "classification"
+    with TemporaryDirectory() as folder:
+        frame.to_csv(path := f"{folder}/t.csv", index=False)
+        spec = {"table": path, "target": "y", "task": task}
+        return default_study(spec, seed, [name for name in frame if name == "segment"])
 
 
 def studies(generate, n_seeds=SEEDS):

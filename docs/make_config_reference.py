@@ -89,8 +89,8 @@ def page():
     methods = [
         (
             f"`{name}`",
-            "yes" if method.regression else "no",
-            settings(method_settings(name, "classification")),
+            "yes" if method.regressor else "no",
+            settings(method_settings(method, "classification")),
         )
         for name, method in METHODS.items()
     ]
@@ -102,8 +102,7 @@ def page():
         section("claims", schema.Claim),
         section("representations", schema.Representation),
         section("models", schema.Model),
-        "## Methods\n\n[Methods](methods.md) explains the settings. "
-        "`auto` also takes `max_slice_size` and `try_flat`.\n",
+        "## Methods\n\n[Methods](methods.md) explains the settings.\n",
         table(("Method", "Regression", "Settings, with their defaults"), methods),
         COMPONENTS,
         table(

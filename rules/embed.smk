@@ -1,20 +1,27 @@
 rule embed:
     input:
-        study.target("embed"),
+        study.over_datasets("results/{dataset}/embed/{name}.npz", study.embedding_names),
     localrule: True
 
 
 rule embed_representation:
+    """Fit a representation on each fold's training rows, and apply it."""
     input:
-        study.inputs("embed"),
+        prepared=PREPARED,
     output:
-        **study.outputs("embed"),
+        embedding="results/{dataset}/embed/{representation}.npz",
+        steps="results/{dataset}/embed/{representation}.steps.zip",
     log:
-        LOGS["embed"],
-    threads: study.threads("embed")
+        "logs/{dataset}/embed/{representation}.log",
+    benchmark:
+        "logs/{dataset}/embed/{representation}.benchmark.tsv"
+    threads: study.threads
     resources:
-        **study.resources("embed"),
+        **session.resources,
     params:
-        job=study.fingerprint("embed"),
+        run=session.command,
+        fingerprint=fingerprint("embed", representation=study.representation),
     shell:
-        command("embed")
+        "{params.run:q} embed --prepared {input.prepared:q}"
+        " --output-embedding {output.embedding:q} --output-steps {output.steps:q}"
+        " --retries {resources.retries} <<< {params.fingerprint:q} > {log:q}"

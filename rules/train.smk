@@ -1,20 +1,57 @@
+rule decompose:
+    input:
+        study.over_datasets("results/{dataset}/decompose/{name}.zip", study.all_decomposition_names),
+    localrule: True
+
+
+rule decompose_folds:
+    """Plan each fold's slices. Models with the same decomposition share the plans."""
+    input:
+        prepared=PREPARED,
+        embedding=expand("results/{{dataset}}/embed/{name}.npz", name=study.planned_on),
+    output:
+        plans="results/{dataset}/decompose/{decomposition}.zip",
+    log:
+        "logs/{dataset}/decompose/{decomposition}.log",
+    benchmark:
+        "logs/{dataset}/decompose/{decomposition}.benchmark.tsv"
+    threads: study.threads
+    resources:
+        **session.resources,
+    params:
+        run=session.command,
+        fingerprint=fingerprint("decompose", decomposition=study.decomposition),
+    shell:
+        "{params.run:q} decompose --prepared {input.prepared:q} --embedding {input.embedding:q}"
+        " --output-plans {output.plans:q} --retries {resources.retries}"
+        " <<< {params.fingerprint:q} > {log:q}"
+
+
 rule train:
     input:
-        study.target("train"),
+        study.over_datasets("results/{dataset}/train/{name}/shard-{shard}.zip", study.model_names),
     localrule: True
 
 
 rule train_shard:
+    """Fit a share of a model's slices, in every fold."""
     input:
-        study.inputs("train"),
+        prepared=PREPARED,
+        embedding=EMBEDDING,
+        plans=expand("results/{{dataset}}/decompose/{name}.zip", name=study.decomposition_name),
     output:
-        **study.outputs("train"),
+        shard="results/{dataset}/train/{model}/shard-{shard}.zip",
     log:
-        LOGS["train"],
-    threads: study.threads("train")
+        "logs/{dataset}/train/{model}-{shard}.log",
+    benchmark:
+        "logs/{dataset}/train/{model}-{shard}.benchmark.tsv"
+    threads: study.threads
     resources:
-        **study.resources("train"),
+        **session.resources,
     params:
-        job=study.fingerprint("train"),
+        run=session.command,
+        fingerprint=fingerprint("train", estimator=study.estimator, share=study.share),
     shell:
-        command("train")
+        "{params.run:q} train --prepared {input.prepared:q} --embedding {input.embedding:q}"
+        " --plans {input.plans:q} --output-shard {output.shard:q} --retries {resources.retries}"
+        " <<< {params.fingerprint:q} > {log:q}"

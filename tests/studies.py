@@ -18,7 +18,30 @@ import pandas as pd
 import yaml
 from samples import ROOT, local_rules
 
-from slicewise.workflow.in_process import run_in_process
+from benchmarks.in_process import run_in_process
+
+AFTER_PREPARE = {path.stem for path in ROOT.glob("src/slicewise/stages/*.py")} - {
+    "download",
+    "prepare",
+}
+FRAGILE = """
+import os
+from pathlib import Path
+
+from sklearn.naive_bayes import GaussianNB
+
+
+class Fragile(GaussianNB):
+    def fit(self, X, y):
+        if Path("raise").exists():
+            raise RuntimeError("out of <luck>")
+        if Path("raise once").exists():
+            Path("raise once").unlink()
+            raise RuntimeError("a passing fault")
+        if Path("die").exists():
+            os.kill(os.getpid(), 9)
+        return super().fit(X, y)
+"""
 
 
 def write_table(path, n_rows=150):

@@ -54,7 +54,7 @@ def test_python_examples(folder, page):
 
 
 def test_the_default_study_and_its_reruns(tmp_path):
-    for name in ("Snakefile", "rules", "scripts", "config", "profiles"):
+    for name in ("Snakefile", "rules", "config", "profiles"):
         (tmp_path / name).symlink_to(ROOT / name)
     run(tmp_path, "bash", "-ec", "".join(examples("docs/reruns.md", "sh")))
     board = pd.read_csv(tmp_path / "results/digits/leaderboard.csv", index_col="model")
@@ -71,7 +71,7 @@ def test_the_config_reference_is_current_and_its_example_runs(tmp_path):
         yaml.safe_load(examples("docs/config.md", "yaml")[0]) | {"baselines": False},
         skip=("track", "report"),
     )
-    assert pd.read_csv(tmp_path / "results/digits/leaderboard.csv").status.tolist() == ["ok", "ok"]
+    assert pd.read_csv(tmp_path / "results/digits/leaderboard.csv").status.tolist() == ["ok"] * 3
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

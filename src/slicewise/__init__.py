@@ -6,34 +6,26 @@ from typing import Any
 __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package costs nothing.
-_HOMES = {
-    "AutoSliceClassifier": "auto.estimators",
-    "AutoSliceRegressor": "auto.estimators",
-    "BoostingClassifier": "learners.boosting",
-    "BoostingRegressor": "learners.boosting",
-    "C45Classifier": "learners.c45",
-    "ClassTreeClassifier": "estimators.class_tree",
-    "ClusteredClassifier": "estimators.clustered",
-    "ClusteredRegressor": "estimators.clustered",
-    "CostSensitiveClassifier": "estimators.costs",
-    "DiscriminantClassifier": "estimators.composed",
-    "FlatClassifier": "estimators.flat",
-    "FlatRegressor": "estimators.flat",
-    "HybridClassifier": "estimators.composed",
-    "KMedoids": "decompositions.kmedoids",
-    "KernelClassifier": "learners.kernel",
-    "KernelRegressor": "learners.kernel",
-    "LogisticClassifier": "learners.logistic",
-    "MixedScaler": "representations.scaling",
-    "OneVsOneClassifier": "estimators.class_subsets",
-    "OneVsRestClassifier": "estimators.class_subsets",
-    "SegmentedClassifier": "estimators.clustered",
-    "SegmentedRegressor": "estimators.clustered",
-    "TreeLeaves": "decompositions.tree_leaves",
-    "UMAPEmbedding": "representations.umap_embedding",
-    "load": "models.saving",
-    "suggest": "suggesting.spread",
+PUBLIC_MODULES = {
+    "estimators.flat": "FlatClassifier FlatRegressor",
+    "estimators.class_subsets": "OneVsOneClassifier OneVsRestClassifier",
+    "estimators.clustered": "ClusteredClassifier ClusteredRegressor SegmentedClassifier SegmentedRegressor",
+    "estimators.class_tree": "ClassTreeClassifier",
+    "estimators.composed": "DiscriminantClassifier HybridClassifier",
+    "estimators.costs": "CostSensitiveClassifier",
+    "auto.estimators": "AutoSliceClassifier AutoSliceRegressor",
+    "suggesting.spread": "suggest",
+    "learners.boosting": "BoostingClassifier BoostingRegressor",
+    "learners.c45": "C45Classifier",
+    "learners.kernel": "KernelClassifier KernelRegressor",
+    "learners.logistic": "LogisticClassifier",
+    "decompositions.kmedoids": "KMedoids",
+    "decompositions.tree_leaves": "TreeLeaves",
+    "representations.scaling": "MixedScaler",
+    "representations.umap_embedding": "UMAPEmbedding",
+    "models.saving": "load",
 }
+_HOMES = {name: module for module, names in PUBLIC_MODULES.items() for name in names.split()}
 __all__ = sorted(_HOMES)
 
 

@@ -107,7 +107,8 @@ def predict(study, tmp_path, table, model="", **saving):
 
 
 def test_the_terminal_ends_with_the_verdict_and_where_to_look(study):
-    assert "best sliced model" in study.output
+    assert "Rows: 240, 12 of them without a label." in study.output
+    assert "sliced model" in study.output
     assert "Report:   étude/results/report.html" in study.output
     assert "site/slicewise/_workflow/profiles" in (study.folder / "logs/snakemake.log").read_text()
 
@@ -117,7 +118,7 @@ def test_the_report_in_a_browser(study, page):
     page.on("request", lambda request: requests.append(request.url))
     page.on("dialog", dialogs.append)
     page.goto((study.folder / "results/report.html").as_uri())
-    assert "best sliced model" in page.locator(".verdict").inner_text()
+    assert "sliced model" in page.locator(".verdict").inner_text()
     assert page.locator(".leaderboard tbody tr").count() == len(
         pd.read_csv(study.folder / "results/my-shop/leaderboard.csv")
     )
@@ -271,7 +272,10 @@ def test_running_again_keeps_the_users_edits(study):
     assert config.read_text() == edited
     assert jobs_in(log.read_text()) == {
         "my-shop/train/mine-0",
-        "my-shop/evaluate/mine",
+        "my-shop/assemble/mine",
+        "my-shop/predict/mine",
+        "my-shop/select",
+        "my-shop/collect",
         "my-shop/compare",
         "report",
         "track",

@@ -68,7 +68,7 @@ def study(tmp_path_factory):
         },
     }
     save(TABLE, folder / "train.csv")
-    save(TABLE[:30], folder / "test.csv")
+    save(TABLE[:30].assign(cost=TABLE.cost + 1), folder / "test.csv")
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     in_process(folder, config, skip=("track", "report"))
     return folder

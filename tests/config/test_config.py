@@ -2,10 +2,11 @@ import pytest
 import yaml
 from samples import ROOT
 
+from benchmarks.in_process import jobs_of
 from slicewise.config.loading import ConfigError, load_study
 from slicewise.config.resolving import Resolver
-from slicewise.recipes.methods import build_estimator
-from slicewise.workflow.study_jobs import build_graph
+from slicewise.recipes.components import build
+from slicewise.recipes.methods import estimator_recipe
 
 
 def resolved(text):
@@ -86,7 +87,7 @@ def test_any_learner_with_its_parameters_as_yaml_delivers_them():
           estimator: {name: svm, class_weight: {0: 2}}
     """
     models = resolved(text)
-    net, bag = (build_estimator(models[name]).estimator for name in ("net", "bag"))
+    net, bag = (build(estimator_recipe(models[name])).estimator for name in ("net", "bag"))
     assert (net.alpha, net.hidden_layer_sizes, net.shuffle) == (0.001, (8, 4), False)
     assert bag.estimator.class_weight == {0: 2}
 
@@ -120,6 +121,12 @@ def test_a_twin_sees_the_columns_that_pick_the_slice():
     assert twin["settings"] == {"max_rows": 500}
 
 
+def test_a_class_by_its_path_in_the_first_release():
+    text = "{representations: {r: [slicewise.auto" + ".features.KernelFeatures]}, models: {m: {representation: r}}}"
+    (step,) = resolved(text)["m"]["representation"]["steps"]
+    assert type(build(step)).__name__ == "KernelFeatures"
+
+
 def test_a_tree_file_keeps_labels_as_text(tmp_path):
     (tmp_path / "tree.yaml").write_text("tree: [[007, no], c]")
     assert resolved(f"models: {{m: {{method: class_tree, tree: {tmp_path}/tree.yaml}}}}")["m"][
@@ -130,7 +137,7 @@ def test_a_tree_file_keeps_labels_as_text(tmp_path):
 def test_the_shipped_studies_are_valid_and_share_no_data_set(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SLICEWISE_DATA_MIRROR", "http://127.0.0.1")
-    studies = [load_study(yaml.safe_load(path.read_text())) for path in ROOT.glob("config/*.yaml")]
-    names = [name for study in studies for name in study.datasets]
+    studies = [yaml.safe_load(path.read_text()) for path in ROOT.glob("config/*.yaml")]
+    names = [name for study in studies for name in study["datasets"]]
     assert len(names) == len(set(names)) > len(studies)
-    assert all("report" in build_graph(study).nodes for study in studies)
+    assert all("report" in {job.stage for job in jobs_of(study)} for study in studies)

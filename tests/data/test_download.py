@@ -4,7 +4,7 @@ import hashlib
 import numpy as np
 import pytest
 from samples import public
-from studies import QuietHandler, free_port, in_process, serving
+from studies import AFTER_PREPARE, QuietHandler, free_port, in_process, serving
 
 from slicewise.data.download import download
 from slicewise.data.locations import image_location
@@ -86,8 +86,7 @@ def test_the_real_images_come_through_a_mirror(tmp_path, monkeypatch, source, by
     mirror = public(source).parent
     with serving(mirror) as address:
         monkeypatch.setenv("SLICEWISE_DATA_MIRROR", f"http://{address}/" if by_url else str(mirror))
-        later = ("embed", "decompose", "train", "evaluate", "compare", "track", "report")
-        in_process(tmp_path, {"datasets": {"images": {"source": source}}}, skip=later)
+        in_process(tmp_path, {"datasets": {"images": {"source": source}}}, skip=AFTER_PREPARE)
     prepared = tmp_path / "results/images/prepared.zip"
     targets, test = fetch(prepared, "targets"), fetch(prepared, "folds")[0]
     assert fetch(prepared, "values").shape == (70_000, 784)

@@ -113,5 +113,7 @@ def test_a_sharded_study_falls_back_as_the_estimator_does(tmp_path):
     assert any(slice_model.refusal for slice_model in model.models_)
     new = X[:200] + 0.25
     np.testing.assert_allclose(
-        sw.load(tmp_path).predict_proba(new), model.predict_proba(new), atol=1e-5
+        sw.load(tmp_path / "results/digits/models/near").predict_proba(new),
+        model.predict_proba(new),
+        atol=1e-5,
     )

@@ -8,7 +8,6 @@ from sklearn.linear_model import Ridge
 from verdicts import one_logistic_model, study
 
 import slicewise as sw
-from slicewise.files.store import fetch
 
 pytestmark = pytest.mark.parametrize("kind", ["holdout", "cv"])
 
@@ -222,5 +221,6 @@ def test_a_target_encoder_in_a_representation_is_cross_fitted(tmp_path, kind):
     representations = {"encoded": ["sklearn.preprocessing.TargetEncoder"]}
     y = np.where(np.arange(600) % 6, generator.normal(size=600), np.nan)
     study(tmp_path, X, y, models, kind, representations=representations, **REGRESSION)
-    encoded = fetch(tmp_path / "results/t/embed/encoded.zip", "final/train")
+    with np.load(tmp_path / "results/t/embed/encoded.npz") as arrays:
+        encoded = arrays["final/train"]
     assert abs(np.corrcoef(encoded[~np.isnan(y), 0], y[~np.isnan(y)])[0, 1]) < 0.2

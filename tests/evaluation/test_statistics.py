@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
+from slicewise.data.dataset import Dataset
+from slicewise.data.folds import Fold
 from slicewise.evaluation.intervals import Design, estimate
 from slicewise.evaluation.metrics import METRICS, Answers
 from slicewise.evaluation.scoring import Scoring
@@ -94,5 +96,7 @@ def test_auc_on_one_class_is_undefined():
     ],
 )
 def test_a_proper_score_judges_unless_the_user_names_another(named, costs, n_rare, judged, decided):
-    scoring = Scoring.choose(named, costs, np.arange(2), np.repeat([0, 1], [90, n_rare]))
+    dataset = Dataset.from_arrays(np.zeros((90 + n_rare, 0)), np.repeat([0, 1], [90, n_rare]))
+    rows = np.arange(90 + n_rare)
+    scoring = Scoring.choose(dataset, [Fold("all", "test", 0, rows, rows, 0)], named, costs)
     assert (scoring.metric.name, scoring.decision_metric.name) == (judged, decided)

@@ -14,7 +14,7 @@ from slicewise.data.dataset import Dataset
 from slicewise.data.folds import make_folds
 from slicewise.data.specs import Split
 from slicewise.evaluation.contest import Contest
-from slicewise.evaluation.results import FoldResult, ModelResult
+from slicewise.evaluation.results import FoldResult, ModelFacts, ModelResult
 from slicewise.evaluation.scoring import Scoring
 from slicewise.evaluation.selection import select_model
 
@@ -106,18 +106,17 @@ def simulated_contest(seed, kind, metric, costs, n_models, spread):
     generator = np.random.default_rng(seed)
     dataset = Dataset.from_arrays(np.zeros((600, 0)), generator.integers(2, size=600))
     folds = make_folds(dataset, Split(kind=kind, folds=3, selection_folds=1), seed)
-    scoring = Scoring.choose(metric, costs, dataset.classes, dataset.y)
+    scoring = Scoring.choose(dataset, folds, metric, costs)
 
     def fold_result(fold):
         signal = (1 + generator.normal(0, spread)) * (2 * dataset.y[fold.test] - 1)
         positive = stats.logistic.cdf(signal + generator.normal(size=len(signal)))
-        return FoldResult(np.c_[1 - positive, positive], (positive > 0.5) * 1, None, None, 0, 0)
+        return FoldResult(np.c_[1 - positive, positive], (positive > 0.5) * 1, None)
 
     results = {
         f"m{number}": ModelResult(
             {fold.name: fold_result(fold) for fold in folds},
-            ("flat", "sliced")[number % 2],
-            *[None] * 9,
+            ModelFacts(("flat", "sliced")[number % 2], *[None] * 10),
         )
         for number in range(n_models)
     }

@@ -23,6 +23,7 @@ from studies import in_process
 
 import slicewise as sw
 from slicewise.files.errors import InputError
+from slicewise.files.failures import mark_failure
 from slicewise.models import saving
 from slicewise.models.stored_types import PATHS, SKLEARN_TAGS
 
@@ -170,7 +171,7 @@ def test_files_that_hold_no_usable_model_say_why(tmp_path, path):
     path.write_bytes(next(FORMAT_1.glob("*.skops")).read_bytes()[:500])
     with pytest.raises(InputError, match="is damaged"):
         sw.load(tmp_path)
-    saving.save_failure("no luck", path)
+    mark_failure(path, "no luck")
     with pytest.raises(InputError, match="training failed: no luck"):
         sw.load(tmp_path)
     with zipfile.ZipFile(path, "w") as archive:

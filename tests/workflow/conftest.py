@@ -17,10 +17,18 @@ MINIATURE = {
         "flat": {"learner": {"name": "kernel", "gamma": 2.0, "alpha": 0.5}},
         "clustered": {"method": "clustered", "clusterer": {"name": "kmeans", "n_clusters": 3}},
         "tree": {"method": "class_tree", "representation": "map"},
+        "softmax": {"representation": "map"},
         "second": {"method": "discriminant", "of": ["tree"]},
     },
 }
-TINY = MINIATURE | {"models": {name: MINIATURE["models"][name] for name in ("flat", "clustered")}}
+KERNEL = MINIATURE["models"]["flat"]["learner"]
+# One model is the other's twin, so that the study adds none.
+TINY = MINIATURE | {
+    "models": {
+        "flat": {"learner": KERNEL},
+        "clustered": MINIATURE["models"]["clustered"] | {"learner": dict(KERNEL)},
+    }
+}
 
 
 @pytest.fixture(scope="session")

@@ -12,27 +12,12 @@ from unittest.mock import patch
 
 import pandas as pd
 import pytest
-from studies import Project, QuietHandler, free_port, jobs_in, mlflow_server, serving
+from studies import FRAGILE, Project, QuietHandler, free_port, jobs_in, mlflow_server, serving
 
 from slicewise.cli.main import main
+from slicewise.files.writing import read_json
 
 pytestmark = pytest.mark.xdist_group("faults")
-
-FRAGILE = """
-import os
-from pathlib import Path
-
-from sklearn.naive_bayes import GaussianNB
-
-
-class Fragile(GaussianNB):
-    def fit(self, X, y):
-        if Path("raise").exists():
-            raise RuntimeError("out of <luck>")
-        if Path("die").exists():
-            os.kill(os.getpid(), 9)
-        return super().fit(X, y)
-"""
 
 
 def wait_for(condition, process):
@@ -70,7 +55,7 @@ def test_kill_9_in_each_stage(fresh, clean):
         "shop/embed/*",
         "shop/decompose/*",
         "shop/train/*",
-        "shop/evaluate/*",
+        "shop/predict/*",
         "shop/compare",
         "track",
     ):
@@ -80,7 +65,7 @@ def test_kill_9_in_each_stage(fresh, clean):
             process,
         )
         kill(process)
-    assert jobs_in(fresh.run()) <= {"track", "report"}
+    assert jobs_in(fresh.run()) <= {"track", "report", "shop/collect"}
     assert_like(fresh, clean)
 
 
@@ -125,7 +110,7 @@ def test_a_corrupt_artifact_is_noticed_and_made_again(finished, clean):
     content[500] ^= 1
     shard.write_bytes(content)
     assert "shard-0.zip is damaged" in finished.run(
-        "--forcerun", "results/shop/models/flat/scores.zip", fails=True
+        "--forcerun", "results/shop/models/flat/predictions.parquet", fails=True
     )
     finished.run()
     assert_like(finished, clean)
@@ -143,7 +128,7 @@ def test_a_second_run_in_one_folder_is_refused(fresh, clean):
 def test_two_studies_on_one_store(clean, tmp_path):
     projects = [clean.copy(tmp_path / name) for name in ("one", "two")]
     with projects[1].editing() as config:
-        config["models"]["flat"]["learner"]["gamma"] = 3.0
+        config["models"]["clustered"]["clusterer"]["n_clusters"] = 2
     projects[1].run("report")
     for project in projects:
         project.environment["MLFLOW_TRACKING_URI"] = f"sqlite:///{tmp_path}/shared.db"
@@ -152,7 +137,7 @@ def test_two_studies_on_one_store(clean, tmp_path):
         assert process.returncode == 0, output
     assert [name for name, _ in finished_runs(tmp_path / "shared.db")] == [
         "clustered",
-        "flat",
+        "clustered",
         "flat",
     ]
 
@@ -188,6 +173,8 @@ def test_a_failing_model_stops_no_other_and_is_tried_again(finished):
         board = finished.leaderboard().set_index("model")
         assert board.status.to_dict() == {"flat": "ok", "clustered": "ok", "odd": "failed"}
         assert cause in board.note["odd"]
+        verdict = read_json(finished.folder / "results/shop/summary.json")["verdict"]
+        assert verdict["outcome"] == "none"
         assert (
             cause.replace("<luck>", "&lt;luck&gt;")
             in (finished.folder / "results/report.html").read_text()
@@ -261,7 +248,7 @@ def test_a_refused_download_and_its_secrets(fresh, clean, monkeypatch):
     assert "shop/download/table-table.csv" in fresh.pending()
 
 
-def test_the_command_stores_no_token(clean, tmp_path, monkeypatch):
+def test_the_command_stores_no_token(clean, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("slicewise.cli.run.run_workflow", lambda folder, cores: 1)
     with serving(clean.folder, Guarded) as address, patch.dict(os.environ):
         url = f"http://hunter2@{address}/table.csv?token=hunter2"
@@ -270,6 +257,8 @@ def test_the_command_stores_no_token(clean, tmp_path, monkeypatch):
     assert len(jobs_in(output)) == 2
     assert_nowhere("hunter2", output + (tmp_path / "config.yaml").read_text(), tmp_path)
     assert Project(tmp_path).pending("download") == set()
+    assert main(["suggest", str(tmp_path)]) == 1
+    assert "Every row has a 'label'" in capsys.readouterr().err  # So it could read the table.
 
 
 def test_a_bad_config_stops_before_any_job(tmp_path, clean):

@@ -1,5 +1,6 @@
 """The direction of imports, and fingerprints held against what really gets imported."""
 
+import re
 import subprocess
 import sys
 
@@ -7,7 +8,6 @@ import pytest
 from samples import ROOT
 
 from slicewise.workflow.fingerprints import reachable
-from slicewise.workflow.layout import OUTPUTS
 
 LEARNING = [
     "foundation",
@@ -47,6 +47,10 @@ NUMERICAL = {
     "threadpoolctl",
 }
 
+STAGES = re.findall(
+    r"\{params.run:q\} (\w+)", "".join(path.read_text() for path in sorted(ROOT.glob("rules/*")))
+)
+
 
 def loaded_by(statement):
     code = f"import sys; {statement}; print(*sys.modules)"
@@ -71,7 +75,7 @@ def test_imports_point_one_way(package):
         assert others <= NUMERICAL
 
 
-@pytest.mark.parametrize("stage", OUTPUTS)
+@pytest.mark.parametrize("stage", STAGES)
 def test_a_stages_fingerprint_covers_what_it_imports(stage):
     real = {
         name

@@ -11,14 +11,22 @@ from studies import in_process, jobs_in
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
-SUMMARIES = {"shop/compare", "report", "track"}
-MODELS = ("flat", "clustered", "tree", "second")
+SUMMARIES = {"shop/select", "shop/compare", "shop/collect", "report", "track"}
+TWINS = {"clustered": "clustered-flat", "tree": "softmax", "second": "softmax"}
+MODELS = ("flat", *TWINS, *sorted(set(TWINS.values())))
+
+
+def from_assemble(*models):
+    jobs = {f"shop/{stage}/{model}" for model in models for stage in ("assemble", "predict")}
+    jobs |= {f"shop/describe/{model}" for model in models if model in TWINS}
+    jobs |= {
+        f"shop/control/{model}" for model, twin in TWINS.items() if {model, twin} & set(models)
+    }
+    return jobs | SUMMARIES
 
 
 def from_train(*models):
-    return {
-        job for model in models for job in (f"shop/train/{model}-0", f"shop/evaluate/{model}")
-    } | SUMMARIES
+    return {f"shop/train/{model}-0" for model in models} | from_assemble(*models)
 
 
 def setting(*path, value):
@@ -87,7 +95,7 @@ FROM_UMAP = {
     "shop/embed/map",
     "shop/decompose/classtrees",
     "shop/decompose/confusedpairs",
-} | from_train("tree", "second")
+} | from_train("tree", "second", "softmax")
 EVERYTHING = (
     FROM_UMAP
     | from_train(*MODELS)
@@ -107,7 +115,7 @@ CHANGES = {
     ),
     "a part's learner": (
         setting("models", "tree", "learner", value="naive_bayes"),
-        from_train("tree") | {"shop/evaluate/second"},
+        from_train("tree", "tree-flat") | from_assemble("second"),
     ),
     "a model added": (setting("models", "new", value={"learner": "knn"}), from_train("new")),
     "a model removed": (remove_model, SUMMARIES),
@@ -118,7 +126,7 @@ CHANGES = {
     "a UMAP setting": (setting("representations", "map", 0, "n_epochs", value=40), FROM_UMAP),
     "the metric": (
         setting("datasets", "shop", "metric", value="log_loss"),
-        {f"shop/evaluate/{model}" for model in MODELS} | SUMMARIES,
+        from_assemble(*MODELS),
     ),
     "one cell, with an older time stamp": (edit_cell_in_the_past, EVERYTHING),
     "a learner's source": (source("learners/kernel_ridge.py"), from_train("flat")),
@@ -133,7 +141,7 @@ CHANGES = {
         {"track"},
     ),
     "a truncated artifact": (truncate, from_train("flat")),
-    "a setting, after Snakemake lost its records": (forget_and_edit, from_train("flat")),
+    "a setting, after Snakemake lost its records": (forget_and_edit, EVERYTHING),
 }
 
 
@@ -175,6 +183,7 @@ def test_a_stage_is_a_target_and_can_be_forced(miniature):
         "shop/embed/map",
         "shop/embed/scaled",
     }
+    assert miniature.pending("--forcerun", "evaluate") == from_assemble(*MODELS)
     assert miniature.pending("--forcerun", "results/shop/train/flat/shard-0.zip") == from_train(
         "flat"
     )

@@ -1,23 +1,21 @@
 """Looking changes nothing, a run costs the user no file, and an earlier model is known as such."""
 
-import json
 import shutil
 from contextlib import chdir
 
 import pandas as pd
 import pytest
-from studies import in_process, jobs_in, write_table
+from studies import AFTER_PREPARE, FRAGILE, in_process, jobs_in, write_table
 
 from slicewise.cli.main import main
 from slicewise.cli.study_folder import read_config
-from slicewise.files import ledger
-from slicewise.files.staleness import staleness
+from slicewise.files import locks
+from slicewise.files.ledger import staleness
 from slicewise.files.store import fetch
 from slicewise.workflow.fingerprints import table_digest
 
 pytestmark = pytest.mark.xdist_group("faults")
 
-FLAT_JOBS = {"shop/train/flat-0", "shop/evaluate/flat", "shop/compare"}
 LEARNER = """
 from sklearn.naive_bayes import GaussianNB
 
@@ -37,34 +35,38 @@ def snapshot(folder):
 
 def change_a_setting(project):
     with project.editing() as config:
-        config["models"]["flat"]["learner"]["gamma"] = 3.0
+        config["models"]["clustered"]["overlap"] = 2
 
 
 def run(table, out, *options):
     return main(["run", str(table), "--target", "label", "--out", str(out), *options])
 
 
-def test_looking_changes_no_file_and_stale_results_still_rerun(finished):
+def test_looking_changes_no_file_and_stale_results_are_still_due(finished):
     shutil.rmtree(finished.folder / ".snakemake")
     change_a_setting(finished)
     before = snapshot(finished.folder)
-    assert finished.pending("evaluate") == FLAT_JOBS
+    assert "shop/train/clustered-0" in finished.pending("evaluate")
     finished.run("--summary")
+    assert finished.run("--dag").count("train_shard") == 2
     assert snapshot(finished.folder) == before
 
+
+def test_a_model_that_a_run_has_not_replaced_yet_is_an_earlier_one(finished):
+    change_a_setting(finished)
     winner, flat, clustered = (
         finished.folder / "results/shop" / folder / "model.skops"
         for folder in ("", "models/flat", "models/clustered")
     )
     assert staleness(winner) is None
-    assert jobs_in(finished.run("train")) == {"shop/train/flat-0"}
+    assert jobs_in(finished.run("train")) == {"shop/decompose/clusters", "shop/train/clustered-0"}
     assert "has not finished, so this is the earlier model" in staleness(winner)
-    assert staleness(flat) == staleness(winner)
-    assert staleness(clustered) is None
+    assert staleness(clustered) == staleness(winner)
+    assert staleness(flat) is None
     shutil.copy(winner, finished.folder)
     assert staleness(finished.folder / winner.name) is None
-    assert jobs_in(finished.run("evaluate")) == FLAT_JOBS - {"shop/train/flat-0"}
-    assert staleness(winner) is staleness(flat) is None
+    finished.run("evaluate")
+    assert staleness(winner) is staleness(clustered) is None
 
 
 def test_a_failed_rerun_leaves_an_earlier_model(finished):
@@ -73,11 +75,17 @@ def test_a_failed_rerun_leaves_an_earlier_model(finished):
     assert "earlier model" in staleness(finished.folder / "results/shop/model.skops")
 
 
-def test_a_kept_winner_is_an_earlier_model(tmp_path):
-    (tmp_path / "summary.json").write_text(json.dumps({"verdict": {"kept_earlier_model": True}}))
-    assert "The winner failed" in staleness(tmp_path / "model.skops")
-    (tmp_path / "summary.json").write_text(json.dumps({"verdict": {}}))
-    assert staleness(tmp_path / "model.skops") is None
+def test_a_killed_winner_stays_as_the_earlier_model(finished):
+    saved = finished.folder / "results/shop/model.skops"
+    with finished.editing() as config:
+        config["models"] = {"good": {"learner": "fragile.Fragile"}, "poor": {"learner": "constant"}}
+    (finished.folder / "fragile.py").write_text(FRAGILE)
+    finished.run("evaluate")
+    good = saved.read_bytes()
+    (finished.folder / "die").touch()
+    assert "ended by signal 9" in finished.run("evaluate", "--forcerun", "train", fails=True)
+    assert saved.read_bytes() == good
+    assert "The winner failed" in staleness(saved)
 
 
 @pytest.mark.parametrize(
@@ -116,13 +124,13 @@ def test_a_finished_study_spares_a_new_report_and_its_table(finished, capsys):
     assert snapshot(finished.folder) == before
 
 
-@pytest.mark.parametrize("lock", [ledger.hold_run_lock, ledger.hold_job_lock, "command"])
+@pytest.mark.parametrize("lock", [locks.hold_run_lock, locks.hold_job_lock, "command"])
 def test_a_run_refused_for_the_lock_changes_nothing(tmp_path, capsys, lock):
     write_table(tmp_path / "shop.csv")
     with chdir(tmp_path):
-        ledger.hold_run_lock().close()
+        locks.hold_run_lock().close()
         before = snapshot(tmp_path)
-        with ledger.command_lock(tmp_path) if lock == "command" else lock():
+        with locks.command_lock(tmp_path) if lock == "command" else lock():
             assert run("shop.csv", ".") == 1
     assert "Another run is at work" in capsys.readouterr().err
     assert snapshot(tmp_path) == before
@@ -171,6 +179,5 @@ def test_a_folder_of_parts_is_a_table_but_no_place_for_its_study(tmp_path, monke
     assert "would write into its table" in capsys.readouterr().err
     assert not (parts / "study").exists()
     run(parts, study := tmp_path / "study")
-    later = ("embed", "decompose", "train", "evaluate", "compare", "track", "report")
-    in_process(study, read_config(study), skip=later)
+    in_process(study, read_config(study), skip=AFTER_PREPARE)
     assert fetch(study / "results/parts/prepared.zip", "values").shape == (150, 3)

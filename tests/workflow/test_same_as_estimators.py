@@ -61,7 +61,9 @@ def study(tmp_path_factory):
 def test_it_predicts_the_same_as_the_estimator(study, name):
     X, y = load_digits(return_X_y=True)
     test, final = fetch(study / "prepared.zip", "folds")
-    stored = fetch(study / f"models/{name}/scores.zip", "result").folds[test.name].outputs
+    held_out = pd.read_parquet(study / f"models/{name}/predictions.parquet")
+    assert held_out.label.tolist() == y[held_out.position].tolist()
+    stored = held_out.filter(like="probability_").to_numpy()
     for fold, found in (
         (test, stored),
         (final, sw.load(study / "models" / name).predict_proba(X[test.test])),
@@ -90,7 +92,7 @@ def test_test_rows_change_no_model(tmp_path):
     }
     write_table(tmp_path / "table.csv")
     table, found = pd.read_csv(tmp_path / "table.csv", keep_default_na=False), []
-    for test in (table, table.assign(a=table.a * 50, shop="new", label="no")):
+    for test in (table.assign(a=-table.a), table.assign(a=table.a * 50, shop="new", label="no")):
         test.to_csv(tmp_path / "test.csv", index=False)
         in_process(tmp_path, config, skip=("track", "report"))
         found.append(
@@ -99,5 +101,5 @@ def test_test_rows_change_no_model(tmp_path):
                 for path in sorted(tmp_path.glob("results/shop/models/*"))
             ]
         )
-    assert len(found[0]) == 6
+    assert len(found[0]) == 9
     np.testing.assert_array_equal(*found)

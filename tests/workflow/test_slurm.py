@@ -33,5 +33,5 @@ def test_a_sharded_study_on_slurm_gives_the_local_leaderboard(slurm, fresh, clea
         with suppress(ProcessLookupError):  # While it polls, Snakemake waits through SIGTERM.
             os.killpg(process.pid, signal.SIGKILL)
     assert process.returncode == 0, output[-4000:]
-    assert output.count("has been submitted with SLURM jobid") == 13
+    assert output.count("has been submitted with SLURM jobid") == 20
     pd.testing.assert_frame_equal(fresh.leaderboard(), clean.leaderboard())

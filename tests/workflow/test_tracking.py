@@ -10,14 +10,12 @@ from unittest.mock import patch
 import pytest
 from studies import serving
 
-from slicewise.config.loading import load_study
+from benchmarks.in_process import jobs_of
 from slicewise.stages import track
-from slicewise.stages.job import Job
 from slicewise.tracking.experiments import STUDY_TAG
 from slicewise.tracking.parameters import flatten
 from slicewise.tracking.receipts import runs_are_lost
 from slicewise.tracking.store import open_store
-from slicewise.workflow.study_jobs import build_graph
 
 pytestmark = [pytest.mark.xdist_group("faults"), pytest.mark.filterwarnings("ignore")]
 
@@ -41,8 +39,7 @@ def client(finished):
 
 
 def log(project):
-    node = build_graph(load_study(project.config)).nodes["track"]
-    track.run(Job(**json.loads(node.fingerprint)))
+    track.run(next(job for job in jobs_of(project.config) if job.stage == "track"))
     return json.loads((project.folder / RECEIPT).read_text())["shop"]
 
 

@@ -8,10 +8,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from slicewise.auto.choosing import LEAST_ROWS_TO_SEARCH, Chooser
+from slicewise.auto.planning import SearchedSettings
+from slicewise.estimators.flat import FlatClassifier, FlatRegressor
+from slicewise.estimators.method import Method, Settings
 from slicewise.foundation.arrays import FLOATS, Array, Matrix
 from slicewise.foundation.parameters import check_count, check_flag, checked_input
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.seeds import as_seed
+from slicewise.learners.kernel import AFFORDABLE_ROWS
 
 
 class _AutoSlice(BaseEstimator):
@@ -102,3 +106,30 @@ class AutoSliceClassifier(ClassifierMixin, _AutoSlice):
 
 class AutoSliceRegressor(RegressorMixin, _AutoSlice):
     """As `AutoSliceClassifier`, for a numeric target."""
+
+
+class _SearchMethod(Method):
+    """The search is one opaque slice. Whether the model has slices depends on what it chooses."""
+
+    def may_slice(self, settings: Settings) -> bool:
+        return not settings.get("flat_rows")
+
+    def twin(self, settings: Settings, max_rows: int | None) -> tuple[str, Settings]:
+        return self.name, settings | {"flat_rows": max_rows or AFFORDABLE_ROWS}
+
+
+METHODS = [
+    _SearchMethod(
+        "auto",
+        FlatClassifier,
+        FlatRegressor,
+        takes=(),
+        representation="none",
+        decomposition=SearchedSettings,
+        learner="auto",
+        learner_settings={
+            name: getattr(AutoSliceClassifier(), name)
+            for name in ("max_slice_size", "try_flat", "flat_rows")
+        },
+    )
+]

@@ -1,7 +1,6 @@
 """Checking that `--out` names a file that may be written, before anything is."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,11 +9,12 @@ import yaml
 
 from slicewise.data.locations import expand, is_url
 from slicewise.files.errors import InputError
-from slicewise.workflow.layout import OUTPUTS
+from slicewise.files.ledger import result_paths
 
 _SIGNS_OF_A_STUDY = (".slicewise.json", "results/.ledger", "results/*/prepared.zip")
 _CONFIGS = ("*.yaml", "*.yml", "config/*.yaml", "config/*.yml")
 _OWN = (".slicewise.json", ".snakemake", "Snakefile", "logs", "mlflow.db*", "mlruns", "results/.*")
+_SUMMARIES = ("results/report.html", "results/reports", "results/tracked")
 
 
 def check_output(
@@ -52,8 +52,7 @@ def _studies_around(paths: Iterable[Path]) -> set[Path]:
 
 
 def _study_files(folder: Path) -> Iterator[tuple[Path, str]]:
-    outputs = [re.sub(r"\{\w+\}", "*", path) for rule in OUTPUTS.values() for path in rule.values()]
-    for pattern in (*_OWN, *outputs):
+    for pattern in (*_OWN, *_SUMMARIES, *map(str, result_paths("*"))):
         yield from ((path, "the study's own") for path in folder.glob(pattern))
     for config in (path for pattern in _CONFIGS for path in folder.glob(pattern)):
         yield config, "the config"

@@ -14,7 +14,7 @@ from slicewise.cli.arguments import local_file, read_options
 from slicewise.cli.output_file import check_output
 from slicewise.evaluation.metrics import METRICS, Answers
 from slicewise.files.errors import InputError
-from slicewise.files.staleness import staleness
+from slicewise.files.ledger import staleness
 from slicewise.files.writing import write_csv
 from slicewise.foundation.arrays import Array
 from slicewise.models.saving import find_model, load

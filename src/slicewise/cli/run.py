@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -11,9 +12,11 @@ from typing import Any
 
 import yaml
 
+import slicewise
 from slicewise.cli.arguments import given, local_file, read_options
-from slicewise.cli.snakemake_call import LOG, run_workflow
+from slicewise.cli.progress import LOG, run_snakemake
 from slicewise.cli.study_folder import (
+    CONFIG,
     config_text,
     is_study_folder,
     last_written,
@@ -22,13 +25,12 @@ from slicewise.cli.study_folder import (
 )
 from slicewise.config.loading import load_study
 from slicewise.data.locations import file_name, hide_secrets, is_url
-from slicewise.files import ledger
+from slicewise.files import locks
 from slicewise.files.errors import InputError
-from slicewise.files.writing import read_json
-from slicewise.stages.job import find_modules_in
-from slicewise.workflow.graph import Graph
-from slicewise.workflow.overwriting import foreign_file_error, refuse_overwriting
-from slicewise.workflow.study_jobs import build_graph
+from slicewise.workflow.conclusion import conclusion
+from slicewise.workflow.job import find_modules_in
+from slicewise.workflow.ownership import claim_folder, foreign_file_error, refuse_overwriting
+from slicewise.workflow.study import Study
 
 
 def command(arguments: Namespace) -> int:
@@ -39,17 +41,35 @@ def command(arguments: Namespace) -> int:
     config = yaml.safe_load(config_text(folder, change[1])) if change else read_config(folder)
     with _claimed(folder):
         with chdir(folder):
-            graph = _checked_graph(config)
-            with ledger.hold_run_lock():
+            study = _checked_study(config)
+            with locks.hold_run_lock():
                 if change:
                     write_config(Path(), *change)
-                graph.supersede_models()
+                claim_folder(study)
         report, started = folder / "results/report.html", time.time()
         status = run_workflow(folder, arguments.cores)
     if not status or (report.exists() and report.stat().st_mtime > started):
-        for name in graph.study.datasets:
-            _conclude(folder, name)
+        quoted = shlex.quote(str(folder))
+        print(
+            f"{conclusion(folder, study.datasets).lstrip()}\n\n"
+            f"Report:   {report}\n"
+            f"Predict:  slicewise predict {quoted} TABLE --out predictions.csv\n"
+            f"Runs:     cd {quoted} && mlflow ui"
+        )
     return status
+
+
+def run_workflow(folder: Path, cores: str) -> int:
+    package = Path(slicewise.__file__).parent
+    home = package / "_workflow" if (package / "_workflow").is_dir() else package.parents[1]
+    options = {
+        "snakefile": home / "Snakefile",
+        "configfile": CONFIG,
+        "workflow-profile": home / "profiles/default",
+        "cores": cores,
+    }
+    arguments = [f"--{name}={value}" for name, value in options.items()]
+    return run_snakemake(folder, arguments, subprocess.DEVNULL)
 
 
 def _change(arguments: Namespace, folder: Path) -> tuple[dict[str, Any], dict[str, Any]] | None:
@@ -69,7 +89,7 @@ def _claimed(folder: Path) -> Iterator[None]:
     """Make the folder and lock it. A new one does not outlast a refusal."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    with ledger.command_lock(folder):
+    with locks.command_lock(folder):
         try:
             yield
         finally:
@@ -77,14 +97,14 @@ def _claimed(folder: Path) -> Iterator[None]:
                 folder.rmdir()
 
 
-def _checked_graph(config: dict[str, Any]) -> Graph:
-    """The jobs of the study in the working folder, if they would cost the user no file."""
+def _checked_study(config: dict[str, Any]) -> Study:
+    """The study in the working folder, if running it would cost the user no file."""
     find_modules_in(Path.cwd())
-    graph = build_graph(load_study(config))
-    refuse_overwriting(graph)
+    study = Study(config)
+    refuse_overwriting(study)
     if Path(LOG).exists() and not is_study_folder(Path()):
         raise foreign_file_error(Path(LOG))
-    return graph
+    return study
 
 
 def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
@@ -157,15 +177,3 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
             "chosen-columns": {"columns": asked["cluster_on"], "steps": ["scale"]}
         }
     return config | {"models": default_models(dataset, asked["slice_by"], asked["cluster_on"])}
-
-
-def _conclude(folder: Path, name: str) -> None:
-    summary = read_json(folder / f"results/{name}/summary.json")
-    for note in summary["about"]["notes"]:
-        print(f"Note: {note}")
-    print(
-        f"\n{summary['verdict']['title']}.\n{summary['verdict']['text']}\n\n"
-        f"Report:   {folder / 'results/report.html'}\n"
-        f"Predict:  slicewise predict {shlex.quote(str(folder))} TABLE --out predictions.csv\n"
-        f"Runs:     cd {shlex.quote(str(folder))} && mlflow ui"
-    )

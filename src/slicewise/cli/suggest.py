@@ -11,6 +11,7 @@ from slicewise.cli.output_file import check_output
 from slicewise.cli.study_folder import CONFIG, read_config
 from slicewise.config.loading import load_study
 from slicewise.data.features import read_features
+from slicewise.data.locations import file_name, is_url
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import read_table
 from slicewise.data.target import read_target
@@ -25,14 +26,24 @@ def _spec(arguments: Namespace) -> tuple[DataSpec, Path]:
     folder = Path(arguments.source)
     holds_parts = arguments.target and not (folder / CONFIG).exists()
     if folder.is_dir() and not holds_parts:
-        tables = [each for each in load_study(read_config(folder)).datasets.values() if each.table]
+        datasets = load_study(read_config(folder)).datasets
+        tables = [name for name, spec in datasets.items() if spec.table]
         if len(tables) != 1:
             raise InputError(f"The study has {len(tables)} tables. Name one, with --target.")
-        return tables[0], folder
+        return _with_its_download(datasets[tables[0]], folder, tables[0]), folder
     if not arguments.target:
         raise InputError("Name the column of the labels, with --target COLUMN.")
     options = read_options(arguments).model_dump() | given(arguments, "target", "task")
     return DataSpec(table=arguments.source, **options), Path()
+
+
+def _with_its_download(spec: DataSpec, folder: Path, name: str) -> DataSpec:
+    """The config does not keep a URL's secrets, so such a table cannot be fetched again."""
+    url = str(spec.table)
+    download = Path("results", name, "download", f"table-{file_name(url)}")
+    if is_url(url) and "${" in url and (folder / download).exists():
+        return spec.model_copy(update={"table": str(download)})
+    return spec
 
 
 def command(arguments: Namespace) -> int:

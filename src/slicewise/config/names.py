@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from slicewise.files.errors import did_you_mean
+from slicewise.models.migration import current_path
 from slicewise.recipes.components import Recipe
 
 Entry = tuple[str, dict[str, Any]]
@@ -68,7 +69,7 @@ def resolve(given: str | dict[str, Any], task: str) -> Recipe:
         raise ValueError(
             f"{name!r} is unknown. {hint} Other classes go by path, as sklearn.svm.SVC."
         )
-    entry = SHORT_NAMES.get(name, (name, {}))
+    entry = SHORT_NAMES.get(name, (current_path(name), {}))
     path, defaults = entry[task] if isinstance(entry, dict) else entry
     if "steps" in params:
         params["steps"] = [

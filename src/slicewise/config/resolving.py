@@ -10,12 +10,11 @@ import yaml
 from slicewise.config.loading import ConfigError, at_key
 from slicewise.config.names import plain, resolve
 from slicewise.config.schema import BASELINES, BUILT_IN_REPRESENTATIONS, Model, Study
-from slicewise.config.twins import add_twins
+from slicewise.config.twins import add_twins, named_by_content
+from slicewise.estimators.method import Method
 from slicewise.files.errors import did_you_mean
 from slicewise.recipes.components import Recipe, build, import_class, recipes_in
-from slicewise.recipes.methods import METHODS, build_estimator, method_settings
-
-_NAMES_OF_THE_SEARCH = ("auto", "slicewise.AutoSliceClassifier", "slicewise.AutoSliceRegressor")
+from slicewise.recipes.methods import METHODS, estimator_recipe, method_settings
 
 
 class Resolver:
@@ -36,6 +35,8 @@ class Resolver:
         if not self.models:
             raise ConfigError("models", "there is no model to run. Define one.")
         self.models = add_twins(self.models)
+        explore = self.dataset.explore
+        self.explored = explore and self.representation(explore, f"{self.key}.explore")
         for number, claim in enumerate(self.dataset.claims):
             for name in filter(None, (claim.model, claim.than)):
                 _require(name, self.models, f"{self.key}.claims.{number}")
@@ -65,15 +66,10 @@ class Resolver:
             return self.models[name]
         spec, key = self.defined[name], f"models.{name}"
         self._check_method(spec, key)
-        spec = _search_as_method(spec)
+        spec = _learner_as_method(spec, self.task)
+        method = METHODS[spec.method]
         parts = [self._model(part, f"{key}.of", (*above, name)) for part in spec.of]
-        usual = (
-            parts[0]["representation"]["name"]
-            if parts
-            else "none"
-            if spec.method == "auto"
-            else "scaled"
-        )
+        usual = parts[0]["representation"]["name"] if parts else method.representation
         representation = self.representation(spec.representation or usual, f"{key}.representation")
         if any(
             part["representation"] != representation or part["routes_on_view"] for part in parts
@@ -81,31 +77,29 @@ class Resolver:
             raise ConfigError(f"{key}.of", "these models must all use one representation.")
         view = spec.view and self.representation(spec.view, f"{key}.view")
         if spec.by:
-            view = {"name": None, "steps": [], "columns": [spec.by], "raw": True}
-        given = spec.learner or {"name": "ridge" if self.task == "regression" else "logistic"}
-        settings = dict(spec.model_extra or {})
-        if spec.method == "auto":
-            given = {"name": "auto"}
+            view = named_by_content({"steps": [], "columns": [spec.by], "raw": True})
+        default_learner = "ridge" if self.task == "regression" else "logistic"
+        learner = spec.learner or {"name": method.learner or default_learner}
         recipe: Recipe = {
             "name": name,
-            "method": spec.method,
+            "method": method.name,
             "task": self.task,
             "representation": representation,
             "view": view,
-            "routes_on_view": bool(view) and spec.method in ("clustered", "segmented"),
-            "learner": self._component(given, f"{key}.learner", "predict"),
-            "learner_name": given["name"],
+            "routes_on_view": bool(view) and method.routes_on_view,
+            "learner": self._component(learner, f"{key}.learner", "predict"),
+            "learner_name": learner["name"],
             "settings": {
-                each: self._setting(spec.method, each, value, key)
-                for each, value in settings.items()
+                setting: self._setting(method, setting, value, key)
+                for setting, value in (spec.model_extra or {}).items()
             },
             "parts": [part["name"] for part in parts],
             "twin_rows": spec.twin_rows,
         }
-        if spec.method == "hybrid":  # It trains nothing, so it goes by its first part's learner.
-            recipe |= {each: parts[0][each] for each in ("learner", "learner_name")}
+        if parts and "learner" not in method.takes:  # It goes by its first part's.
+            recipe |= {field: parts[0][field] for field in ("learner", "learner_name")}
         with at_key(key):
-            build_estimator(recipe)._validate_params()
+            build(estimator_recipe(recipe))._validate_params()
         if self._lacks_probabilities(recipe):
             recipe["settings"]["calibrate"] = True
         self.models[name] = recipe
@@ -121,26 +115,26 @@ class Resolver:
     def _check_method(self, spec: Model, key: str) -> None:
         _require(spec.method, METHODS, f"{key}.method")
         method = METHODS[spec.method]
-        if self.task == "regression" and not method.regression:
+        if self.task == "regression" and not method.regressor:
             raise ConfigError(
                 f"{key}.method",
                 f"{spec.method} needs classes. List the models for {self.key} under its `models`.",
             )
         if len(spec.of) != method.parts:
             raise ConfigError(f"{key}.of", f"{spec.method} builds on {method.parts} other models.")
-        if bool(spec.by) != (spec.method == "segmented"):
-            raise ConfigError(f"{key}.by", "the method segmented needs it, and no other takes it.")
-        if spec.view and spec.method not in ("clustered", "class_tree"):
-            raise ConfigError(f"{key}.view", "only the methods clustered and class_tree take it.")
-        if spec.learner and spec.method in ("auto", "hybrid"):
-            raise ConfigError(f"{key}.learner", f"the method {spec.method} takes none.")
+        if "by" in method.takes and not spec.by:
+            raise ConfigError(f"{key}.by", f"the method {method.name} needs it.")
+        for field in ("learner", "view", "by"):
+            if getattr(spec, field) and field not in method.takes:
+                takers = ", ".join(name for name in METHODS if field in METHODS[name].takes)
+                raise ConfigError(f"{key}.{field}", f"only these methods take it: {takers}.")
 
-    def _setting(self, method: str, name: str, value: Any, model_key: str) -> Any:
+    def _setting(self, method: Method, name: str, value: Any, model_key: str) -> Any:
         key, known = f"{model_key}.{name}", method_settings(method, self.task)
         if name not in known:
             raise ConfigError(
                 key,
-                f"unknown key for {method}. {did_you_mean(name, [*known, *Model.model_fields])}",
+                f"unknown key for {method.name}. {did_you_mean(name, [*known, *Model.model_fields])}",
             )
         if name == "clusterer" and isinstance(value, list):
             return [
@@ -161,15 +155,17 @@ class Resolver:
         return recipe
 
 
-def _search_as_method(spec: Model) -> Model:
-    """The search as a flat model's learner may still slice, so it is judged as the method."""
+def _learner_as_method(spec: Model, task: str) -> Model:
+    """A flat model whose learner is some method's own may still slice, so it is judged as that."""
     params = dict(spec.learner or {})
-    if spec.method != "flat" or params.pop("name", None) not in _NAMES_OF_THE_SEARCH:
-        return spec
-    if params.keys() - METHODS["auto"].learner_settings:
-        return spec
-    changes = {"method": "auto", "learner": None, "representation": spec.representation or "scaled"}
-    return Model.model_validate(spec.model_dump() | params | changes)
+    name = params.pop("name", None)
+    for method in METHODS.values() if spec.method == Model().method else ():
+        names = method.learner and (method.learner, resolve(method.learner, task)["class"])
+        if name in (names or ()) and params.keys() <= method.learner_settings.keys():
+            changes = {"method": method.name, "learner": None}
+            changes["representation"] = spec.representation or METHODS[spec.method].representation
+            return Model.model_validate(spec.model_dump() | params | changes)
+    return spec
 
 
 def _try_out(recipe: Recipe, key: str) -> None:

@@ -1,5 +1,7 @@
 """Each sliced model's twin: the same rows, encoding, learner and calibration, in one slice."""
 
+import hashlib
+import json
 from typing import Any
 
 from slicewise.recipes.components import Recipe, build
@@ -45,13 +47,19 @@ def _with_columns_of(representation: Recipe, view: Recipe | None) -> Recipe:
     if columns is None or view is None or set(view["columns"] or [None]) <= set(columns):
         return representation
     joined = view["columns"] and list(dict.fromkeys(columns + view["columns"]))
-    return representation | {"name": None, "columns": joined}
+    return named_by_content(representation | {"columns": joined})
+
+
+def named_by_content(representation: Recipe) -> Recipe:
+    """For a representation that no config names."""
+    content = json.dumps(representation | {"name": None}, sort_keys=True).encode()
+    return representation | {"name": f"columns-{hashlib.sha256(content).hexdigest()[:8]}"}
 
 
 def _serves_as(recipe: Recipe, twin: Recipe) -> bool:
     """A model on all rows also serves where the twin would get a sample."""
     ours, wanted = _essentials(recipe), _essentials(twin)
-    if recipe["method"] == "flat" and ours["settings"]["max_rows"] is None:
+    if ours["settings"].get("max_rows") is None and not twin["settings"].get("flat_rows"):
         wanted["settings"]["max_rows"] = None
     return ours == wanted
 

@@ -1,12 +1,12 @@
 """The compiled inner loop of k-medoids: eager swaps, as in Schubert and Rousseeuw's FasterPAM."""
 
 import numpy as np
-from numba import njit
 
 from slicewise.foundation.arrays import Array
+from slicewise.foundation.compiling import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _two_nearest(
     distances: Array, medoids: Array, owner: Array, first: Array, second: Array
 ) -> None:
@@ -20,7 +20,7 @@ def _two_nearest(
                 second[row] = distance
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def swap_until_stable(distances: Array, medoids: Array, max_swaps: int) -> tuple[float, Array, int]:
     """Improve `medoids` in place. Gives the summed distance, the medoids and the swaps made."""
     n_rows = len(distances)

@@ -5,6 +5,7 @@ from typing import Any
 from slicewise.combinations.class_splits import normalised_scores, pairwise_votes
 from slicewise.decompositions.class_subsets import AllPairs, EachClass
 from slicewise.estimators.engine import Query, SlicedClassifier
+from slicewise.estimators.method import Method
 from slicewise.foundation.arrays import Array, Estimator
 
 
@@ -39,3 +40,9 @@ class OneVsOneClassifier(_Reduction):
 
     def _combine(self, query: Query) -> Array:
         return pairwise_votes(query.ask_all(len(self.models_)), len(self.classes_))
+
+
+METHODS = [
+    Method("one_vs_rest", OneVsRestClassifier, baseline=True),
+    Method("one_vs_one", OneVsOneClassifier, baseline=True),
+]

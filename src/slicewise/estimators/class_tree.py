@@ -1,6 +1,6 @@
 """Spil's Graph Model: a binary tree over the classes, with one classifier for each split."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from slicewise.combinations.class_splits import along_paths
 from slicewise.decompositions.class_trees import ClassTrees
 from slicewise.decompositions.mapping import to_mapping
 from slicewise.estimators.engine import Query, SlicedClassifier
+from slicewise.estimators.method import Method
 from slicewise.foundation.arrays import Array, Estimator, Matrix
 
 
@@ -32,6 +33,7 @@ class ClassTreeClassifier(SlicedClassifier):
     """
 
     decomposition_type = ClassTrees
+    random_slices: ClassVar[dict[str, Any]] = {"split": "random", "tree": None}
 
     def __init__(
         self,
@@ -72,3 +74,6 @@ class ClassTreeClassifier(SlicedClassifier):
             for used in router.splits_of_tree
         ]
         return np.asarray(np.mean(each_tree, axis=0))
+
+
+METHODS = [Method("class_tree", ClassTreeClassifier, takes=("learner", "view"))]

@@ -16,6 +16,7 @@ from slicewise.combinations.blending import (
 from slicewise.decompositions.clusters import Clusters, is_default
 from slicewise.decompositions.segments import Segments
 from slicewise.estimators.engine import Query, SlicedClassifier, SlicedEstimator, SlicedRegressor
+from slicewise.estimators.method import Method
 from slicewise.estimators.slice_fitting import FittedSlice
 from slicewise.foundation.arrays import Array, Estimator, Matrix, positions_by_value
 from slicewise.foundation.parameters import check_choice, check_count, checked_input
@@ -220,3 +221,17 @@ class SegmentedClassifier(_Segmented, SlicedClassifier):
 
 class SegmentedRegressor(_Segmented, SlicedRegressor):
     """As `SegmentedClassifier`, for a numeric target."""
+
+
+METHODS = [
+    Method(
+        "clustered",
+        ClusteredClassifier,
+        ClusteredRegressor,
+        ("learner", "view"),
+        routes_on_view=True,
+    ),
+    Method(
+        "segmented", SegmentedClassifier, SegmentedRegressor, ("learner", "by"), routes_on_view=True
+    ),
+]

@@ -11,6 +11,7 @@ from slicewise.decompositions.plan import NoSlices
 from slicewise.estimators.class_subsets import OneVsRestClassifier
 from slicewise.estimators.class_tree import ClassTreeClassifier
 from slicewise.estimators.engine import Query, SlicedClassifier, SlicedEstimator
+from slicewise.estimators.method import Method
 from slicewise.estimators.slice_fitting import fit_options, learner_outputs
 from slicewise.foundation.arrays import Array, Estimator
 from slicewise.foundation.outliers import tamed_rows
@@ -123,3 +124,9 @@ class DiscriminantClassifier(_Composed):
 
     def _combine(self, query: Query) -> Array:
         return settle_pairs(self._opinions(query)[0], self.router_, query.ask)
+
+
+METHODS = [
+    Method("hybrid", HybridClassifier, takes=(), parts=2),
+    Method("discriminant", DiscriminantClassifier, parts=1),
+]

@@ -66,6 +66,8 @@ class SlicedEstimator(BaseEstimator):
     """A method names its decomposition, and says in `_combine` how slices' outputs become one."""
 
     decomposition_type: ClassVar[type[Any]]
+    # The parameters that make its slices random, where shuffling the rows' features does not.
+    random_slices: ClassVar[dict[str, Any]] = {}
     # A method without one of these parameters keeps the value here.
     estimator: Estimator = None
     view: Estimator = None

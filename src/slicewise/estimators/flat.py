@@ -4,6 +4,7 @@ from typing import Any
 
 from slicewise.decompositions.plan import Whole
 from slicewise.estimators.engine import Query, SlicedClassifier, SlicedEstimator, SlicedRegressor
+from slicewise.estimators.method import Method
 from slicewise.foundation.arrays import Array, Estimator
 
 
@@ -40,3 +41,6 @@ class FlatRegressor(_Flat, SlicedRegressor):
         self.estimator = estimator
         self.max_rows = max_rows
         self.random_state = random_state
+
+
+METHODS = [Method("flat", FlatClassifier, FlatRegressor, baseline=True)]

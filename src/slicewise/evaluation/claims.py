@@ -56,7 +56,7 @@ def _no_gain(contest: Contest, claim: dict[str, Any]) -> tuple[bool | None, str]
 
 
 def _root_split(contest: Contest, claim: dict[str, Any]) -> tuple[bool | None, str]:
-    trees = [fold.tree for fold in contest.results[claim["model"]].folds.values() if fold.tree]
+    trees = contest.facts(claim["model"]).trees
     if not trees:
         return None, f"{claim['model']} is no class tree."
 

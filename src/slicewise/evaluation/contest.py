@@ -10,7 +10,7 @@ from slicewise.data.dataset import Dataset
 from slicewise.data.folds import Fold
 from slicewise.evaluation.intervals import LEVEL, Design, Estimate, estimate
 from slicewise.evaluation.metrics import Answers, Metric
-from slicewise.evaluation.results import ModelResult, Role
+from slicewise.evaluation.results import ModelFacts, ModelResult, Role
 from slicewise.evaluation.scoring import Scoring
 from slicewise.foundation.arrays import Array
 
@@ -56,22 +56,21 @@ class Contest:
         return LEVEL / max(len(self.with_role("sliced")), 1)
 
     def with_role(self, *roles: Role) -> list[str]:
-        return [name for name, result in self.results.items() if result.role in roles]
+        return [name for name in self.results if self.facts(name).role in roles]
+
+    def facts(self, name: str) -> ModelFacts:
+        return self.results[name].facts
 
     def twin(self, name: str) -> str | None:
         """None for a model without slices, and where the twin failed."""
         twin = self.recipes[name]["twin"]
-        return twin if self.results[name].role == "sliced" and twin in self.results else None
+        return twin if self.facts(name).role == "sliced" and twin in self.results else None
 
     def answers(self, name: str, folds: list[Fold] | None = None) -> Answers:
         """Pooled over the folds; the test folds by default."""
         folds = self.tests if folds is None else folds
-        results = [self.results[name].folds[fold.name] for fold in folds]
-        return self.scoring.answers(
-            np.concatenate([self.dataset.y[fold.test] for fold in folds]),
-            np.concatenate([result.outputs for result in results]),
-            np.concatenate([result.decisions for result in results]),
-        )
+        results = self.results[name].folds
+        return self.scoring.pooled(self.dataset.y, [(fold, results[fold.name]) for fold in folds])
 
     def losses(self, name: str) -> Array:
         if name not in self._losses:

@@ -2,21 +2,20 @@
 
 from typing import Any
 
-import numpy as np
-
 from slicewise.evaluation.contest import Contest
 from slicewise.evaluation.gains import Gains
 from slicewise.evaluation.intervals import LEVEL
-from slicewise.evaluation.metrics import all_scores
 
 
-def leaderboard(contest: Contest, gains: dict[str, Gains]) -> list[dict[str, Any]]:
+def leaderboard(
+    contest: Contest, gains: dict[str, Gains], details: dict[str, Any]
+) -> list[dict[str, Any]]:
     """Best first, and failed models last."""
     scored = [
         _identity(contest, name)
         | _scores(contest, name)
         | _against_twin(contest, gains.get(name))
-        | _about(contest, name)
+        | _about(contest, name, len(details[name]["slices"]))
         for name in contest.ranked(list(contest.results))
     ]
     failed = [
@@ -37,19 +36,16 @@ def _identity(contest: Contest, name: str) -> dict[str, Any]:
 
 
 def _scores(contest: Contest, name: str) -> dict[str, Any]:
-    result, metric = contest.results[name], contest.metric
+    facts, metric = contest.facts(name), contest.metric
     loss = contest.estimate(contest.losses(name))
     low, high = sorted(metric.value(metric.bounded(end)) for end in (loss.low, loss.high))
-    folds = [result.folds[fold.name] for fold in contest.tests]
-    classify = contest.dataset.classes is not None
     return {
-        **all_scores(contest.answers(name), classify, result.probabilities),
+        **facts.scores,
         metric.name: metric.value(loss.mean),
         "low": low,
         "high": high,
-        # Medians, since the first fold also pays for loading code.
-        "fit_seconds": float(np.median([fold.fit_seconds for fold in folds])),
-        "predict_seconds": float(np.median([fold.predict_seconds for fold in folds])),
+        "fit_seconds": facts.fit_seconds,
+        "predict_seconds": facts.predict_seconds,
     }
 
 
@@ -70,12 +66,12 @@ def _against_twin(contest: Contest, gains: Gains | None) -> dict[str, Any]:
     }
 
 
-def _about(contest: Contest, name: str) -> dict[str, Any]:
-    result = contest.results[name]
+def _about(contest: Contest, name: str, n_slices: int) -> dict[str, Any]:
+    facts = contest.facts(name)
     return {
-        "role": result.role,
-        "slices": len(result.description["slices"]),
-        "dimensions": result.dimensions,
+        "role": facts.role,
+        "slices": n_slices,
+        "dimensions": facts.dimensions,
         "status": "ok",
-        "note": " ".join(result.notes),
+        "note": " ".join(facts.notes),
     }

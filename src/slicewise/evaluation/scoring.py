@@ -6,7 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from slicewise.combinations.decisions import balanced_costs, cost_matrix
+from slicewise.data.dataset import Dataset
+from slicewise.data.folds import Fold
 from slicewise.evaluation.metrics import METRICS, Answers, Metric
+from slicewise.evaluation.results import FoldResult
 from slicewise.foundation.arrays import Array, Estimator
 
 _UNEQUAL = 1 / 3
@@ -25,7 +28,9 @@ class Scoring:
     named: bool = False
 
     @classmethod
-    def choose(cls, named: str | None, costs: Any, classes: Array | None, y_train: Array) -> Self:
+    def choose(cls, dataset: Dataset, folds: list[Fold], named: str | None, costs: Any) -> Self:
+        classes, train = dataset.classes, folds[0].train
+        y_train = dataset.y[train[dataset.labelled[train]]]
         if classes is None:
             return cls(METRICS[named or "rmse"], METRICS[named or "rmse"])
         counts = np.bincount(y_train, minlength=len(classes))
@@ -47,6 +52,14 @@ class Scoring:
 
     def answers(self, y: Array, outputs: Array, decisions: Array) -> Answers:
         return Answers(y, outputs, decisions, self.costs, self.least_probabilities)
+
+    def pooled(self, y: Array, results: list[tuple[Fold, FoldResult]]) -> Answers:
+        """Over some folds. `y` is the whole data set's."""
+        return self.answers(
+            np.concatenate([y[fold.test] for fold, _ in results]),
+            np.concatenate([result.outputs for _, result in results]),
+            np.concatenate([result.decisions for _, result in results]),
+        )
 
     def step(self, metric: Metric) -> float:
         """How far one row's decision can move its loss; 0 for a smooth metric."""

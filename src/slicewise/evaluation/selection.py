@@ -88,7 +88,7 @@ class _Chooser:
     def _complexity(self, name: str) -> tuple[bool, bool, bool]:
         learner = self.contest.recipes[name]["learner_name"]
         return (
-            self.contest.results[name].role != "flat",
+            self.contest.facts(name).role != "flat",
             learner not in _SIMPLEST_LEARNERS,
             learner != "constant",
         )

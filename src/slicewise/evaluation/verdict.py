@@ -52,7 +52,7 @@ def decide_verdict(contest: Contest, gains: dict[str, Gains]) -> Verdict:
     ]
     proven = [name for name in ahead if gains[name].beats_random_slices]
     for name in proven:
-        if contest.results[gains[name].twin].scored_on == contest.results[name].scored_on:
+        if contest.facts(gains[name].twin).scored_on == contest.facts(name).scored_on:
             return Verdict("gain", name, useful)
     if proven:
         return Verdict("scale", proven[0], useful)

@@ -14,7 +14,7 @@ def slicing_line(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) ->
     rival, gain = next(iter(gains[name].over.items()))
     is_best = name == contest.ranked(contest.with_role("sliced"))[0]
     subject = f"The best sliced model, {name}," if is_best else f"The sliced model {name}"
-    kind = "flat model" if contest.results[rival].role == "flat" else "baseline"
+    kind = "flat model" if contest.facts(rival).role == "flat" else "baseline"
     comparison = (
         f"{subject} has {metric.label} {metric.show(contest.score(name))}, against "
         f"{metric.show(contest.score(rival))} for the best {kind}, {rival}: "
@@ -39,14 +39,14 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
     if verdict.outcome == "scale":
         return [
             f"But its flat twin, {champion.twin}, can learn from only "
-            f"{contest.results[champion.twin].scored_on:,} rows, so the gain may come from the "
+            f"{contest.facts(champion.twin).scored_on:,} rows, so the gain may come from the "
             "further rows and not from structure."
         ]
     if verdict.outcome == "as random slices":
         assert champion.control and champion.control.score is not None
         return [f"But on random slices it has {metric.show(champion.control.score)}."]
     if verdict.outcome == "gain":
-        sampled = contest.results[rival].scored_on
+        sampled = contest.facts(rival).scored_on
         return [
             "It beats random slices too.",
             *[f"A useful gain would be {useful}."] * (gain.high < verdict.useful_gain),
@@ -102,7 +102,7 @@ def _why(contest: Contest, selection: Selection) -> str:
 
 
 def _fitted_on(contest: Contest, name: str) -> str:
-    if sampled := contest.results[name].saved_on:
+    if sampled := contest.facts(name).saved_on:
         return f"fitted on a sample of {sampled:,} rows"
     return (
         "refitted on all rows"

@@ -15,6 +15,10 @@ class InputError(ValueError):
     """The message names the cause and the remedy."""
 
 
+class DamagedFileError(InputError):
+    """A result of an earlier stage is corrupt. That is no failure of its model."""
+
+
 def redact(text: str) -> str:
     """Hide the login and the query of any URL in the text."""
     text = _PASSWORD.sub(r"\1:***@", _WEB_LOGIN.sub(r"\1***@", text))

@@ -1,83 +1,76 @@
-"""What Snakemake does not keep: how each job ended, the sizes it left, and who is running."""
+"""What Snakemake does not keep: how each job ended, and which models the last run set out to make."""
 
-import fcntl
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from slicewise.files.errors import InputError
 from slicewise.files.writing import read_json, write_json
 
 FOLDER = Path("results/.ledger")
+# What a study owns in a data set's folder.
+_RESULTS = (
+    "download prepared.zip embed decompose train models model.skops choice.json leaderboard.csv "
+    "summary.json predictions.csv exploration.json"
+)
 
 
-def record(name: str, lineage: str, outputs: dict[str, str], failure: str | None) -> None:
-    sizes = {path: Path(path).stat().st_size for path in outputs.values()}
-    write_json(FOLDER / f"{name}.json", {"lineage": lineage, "sizes": sizes, "failure": failure})
+def result_paths(dataset: str) -> list[Path]:
+    return [Path("results", dataset, name) for name in _RESULTS.split()]
 
 
-def entry(name: str, folder: Path = FOLDER) -> dict[str, Any] | None:
-    with suppress(OSError, ValueError):
-        return dict(read_json(folder / f"{name}.json"))
-    return None
+def record(
+    name: str, attempt: int, version: Any, outputs: Iterable[str], failure: str | None
+) -> None:
+    sizes = {path: Path(path).stat().st_size for path in outputs}
+    ending = {"attempt": attempt, "version": version, "sizes": sizes, "failure": failure}
+    write_json(FOLDER / f"{name}.json", ending | {"time": time.time()})
 
 
-def supersede(name: str) -> None:
-    """Note that a run has set out to replace a job's results. Its next record lifts the note."""
-    if earlier := entry(name):
-        write_json(FOLDER / f"{name}.json", earlier | {"superseded": True})
+def entry(name: str, folder: Path = FOLDER) -> dict[str, Any]:
+    """Empty for a job that has never ended."""
+    return _read(folder / f"{name}.json")
 
 
-def must_run_again(recorded: dict[str, Any]) -> bool:
-    """Whether a job failed, was superseded or has lost part of a file. Snakemake sees none of it."""
-    damaged = any(
+def _read(path: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(read_json(path))
+    return {}
+
+
+def must_run_again(ending: dict[str, Any]) -> bool:
+    """Whether a job failed, or has lost part of a file."""
+    return bool(ending["failure"]) or any(
         Path(path).exists() and Path(path).stat().st_size != size
-        for path, size in recorded["sizes"].items()
+        for path, size in ending["sizes"].items()
     )
-    return bool(recorded["failure"] or recorded.get("superseded") or damaged)
 
 
-def _lock(descriptor: int, mode: int) -> None:
-    """The system releases it when its process ends, however that happens."""
-    try:
-        fcntl.flock(descriptor, mode)
-    except BlockingIOError:
-        raise InputError(
-            "Another run is at work in this folder. Wait for it to end, or stop it."
-        ) from None
-    except OSError:
-        pass  # Some cluster file systems have no locks.
+def expect(dataset: str, version: str, model_versions: dict[str, str]) -> None:
+    versions = {f"assemble/{dataset}/{name}": each for name, each in model_versions.items()}
+    write_json(FOLDER / f"expected/{dataset}.json", versions | {f"select/{dataset}": version})
 
 
-def _locked_file(name: str, mode: int) -> IO[str]:
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    file = (FOLDER / name).open("a+")
-    try:
-        _lock(file.fileno(), mode)
-    except InputError:
-        file.close()
-        raise
-    return file
+def has_run(dataset: str) -> bool:
+    signs = f"{FOLDER}/expected/{dataset}.json", f"logs/{dataset}/prepare.log"
+    return any(Path(sign).exists() for sign in signs) or Path("logs", dataset, "download").exists()
 
 
-def hold_job_lock() -> IO[str]:
-    return _locked_file("jobs.lock", fcntl.LOCK_SH)
-
-
-def hold_run_lock() -> IO[str]:
-    """Refuse a second run, and a run beside jobs that outlived theirs."""
-    _locked_file("jobs.lock", fcntl.LOCK_EX | fcntl.LOCK_NB).close()
-    return _locked_file("run.lock", fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-
-@contextmanager
-def command_lock(folder: Path) -> Iterator[None]:
-    """Keep other commands out from the start, since Snakemake takes seconds to get to its lock."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        _lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(descriptor)
+def staleness(model_file: Path) -> str | None:
+    """A sentence for the user if the model stems from an earlier run than the last, else None."""
+    folder = model_file.resolve().parent
+    of_one_model = folder.parent.name == "models"
+    home = folder.parent.parent if of_one_model else folder
+    job = f"assemble/{home.name}/{folder.name}" if of_one_model else f"select/{home.name}"
+    ledger = home.parent / FOLDER.name
+    expected = entry(f"expected/{home.name}", ledger).get(job)
+    if model_file.resolve().name != "model.skops" or expected is None:
+        return None
+    if expected != entry(job, ledger).get("version"):
+        cause = "The study's last run has not finished"
+    elif _read(folder / "choice.json").get("kept_earlier_model"):
+        cause = "The winner failed in the study's last run"
+    else:
+        return None
+    return f"{cause}, so this is the earlier model. Run the study again to replace it."

@@ -1,7 +1,6 @@
-"""A stage's cached result: one zip file of named objects, each read only when it is needed.
+"""A stage's fitted objects: one zip file of named pickles, each read only when it is needed.
 
-These are pickles that only the workflow itself writes and reads. Models for users are saved
-in a safe format instead.
+Only the workflow itself writes and reads these. What users get is in open or safe formats.
 """
 
 import pickle
@@ -11,14 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from slicewise.files.errors import InputError
+from slicewise.files.errors import DamagedFileError
 from slicewise.files.writing import atomic
-
-_FAILURE = "failure"
-
-
-class UpstreamFailureError(Exception):
-    """An earlier stage of this model failed. The message is its cause."""
 
 
 @contextmanager
@@ -32,23 +25,20 @@ def new_store(path: str | Path) -> Iterator[Callable[[str, Any], None]]:
         yield put
 
 
-def store_failure(path: str | Path, cause: str) -> None:
-    with new_store(path) as put:
-        put(_FAILURE, cause)
-
-
 def fetch(path: str | Path, name: str) -> Any:
+    with checking(path), zipfile.ZipFile(path) as archive:
+        content = archive.read(name)  # Read whole, so that its checksum is tested first.
+    return pickle.loads(content)
+
+
+@contextmanager
+def checking(path: str | Path) -> Iterator[None]:
+    """Around reading a result. The errors of a failed checksum in Parquet have no number."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if _FAILURE in archive.NameToInfo:
-                raise UpstreamFailureError(pickle.loads(archive.read(_FAILURE)))
-            return pickle.loads(archive.read(name))  # Read whole, so its checksum is tested first.
-    except zipfile.BadZipFile as error:
+        yield
+    except (zipfile.BadZipFile, ValueError, OSError) as error:
+        if getattr(error, "errno", None):
+            raise
         Path(path).write_bytes(b"")  # The next run sees the wrong size, and makes it again.
-        raise DamagedFileError(
-            f"{path} is damaged ({error}). Run the same command again."
-        ) from None
-
-
-class DamagedFileError(InputError):
-    pass
+        message = f"{path} is damaged ({error}). Run the same command again."
+        raise DamagedFileError(message) from None

@@ -37,15 +37,20 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 def write_json(path: str | Path, content: Any) -> None:
-    write_text(
-        path, json.dumps(content, indent=1, ensure_ascii=False, default=lambda x: x.tolist())
-    )
+    """JSON has no NaN, so an undefined score becomes null."""
+    text = json.dumps(content, default=lambda array: array.tolist())
+    plain = json.loads(text, parse_constant=lambda _: None)
+    write_text(path, json.dumps(plain, indent=1, ensure_ascii=False))
 
 
 def write_yaml(path: str | Path, content: Any) -> None:
     write_text(
         path, yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None)
     )
+
+
+def read_yaml(path: str | Path) -> Any:
+    return yaml.safe_load(Path(path).read_bytes())
 
 
 def read_json(path: str | Path) -> Any:

@@ -10,6 +10,7 @@ from zipfile import BadZipFile, ZipFile
 
 from slicewise import __version__
 from slicewise.files.errors import InputError
+from slicewise.files.failures import failure_in
 from slicewise.files.writing import atomic
 from slicewise.models.codec import read_model, write_model
 from slicewise.models.foreign import UnloadableObject, UntrustedTypes, dump_foreign
@@ -22,23 +23,14 @@ _FOREIGN = "foreign.skops"
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError)
 
 
-def _write_header(archive: ZipFile, **content: Any) -> None:
-    archive.writestr(_HEADER, json.dumps({"format": FORMAT, "slicewise": __version__, **content}))
-
-
 def save(model: Any, path: str | Path) -> None:
     libraries: dict[str, str] = {}
     with atomic(path) as unfinished, ZipFile(unfinished, "w") as archive:
         if foreign := write_model(model, archive):
             data, libraries = dump_foreign(foreign)
             archive.writestr(_FOREIGN, data)
-        _write_header(archive, libraries=libraries)
-
-
-def save_failure(cause: str, path: str | Path) -> None:
-    """A stand-in that says why there is no model."""
-    with atomic(path) as unfinished, ZipFile(unfinished, "w") as archive:
-        _write_header(archive, failure=cause)
+        header = {"format": FORMAT, "slicewise": __version__, "libraries": libraries}
+        archive.writestr(_HEADER, json.dumps(header))
 
 
 def find_model(location: str | Path) -> Path:
@@ -69,6 +61,8 @@ def load_own(path: str | Path) -> Any:
 
 
 def _load(path: Path, trusted: list[str] | None) -> Any:
+    if cause := failure_in(path):
+        _check_header(path, {"failure": cause})
     with path.open("rb") as file:
         try:
             archive = ZipFile(file)

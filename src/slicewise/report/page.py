@@ -21,7 +21,6 @@ def _across_datasets(summaries: dict[str, Summary]) -> dict[str, Any] | None:
         for name, summary in summaries.items()
         if METRICS[summary["metric"]].share
         for pair in classic_against_clustered(summary)
-        if pair["silhouette"] is not None
     ]
     if len({pair["dataset"] for pair in pairs}) < 3:
         return None

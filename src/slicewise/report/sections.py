@@ -29,7 +29,8 @@ def classic_against_clustered(summary: Summary) -> list[dict[str, Any]]:
             "silhouette": summary["models"][name]["silhouette"],
         }
         for name, row in sorted(rows.items())
-        if row["method"] == "clustered" and (flat := rows.get(row["counterpart"]))
+        if summary["models"][name]["silhouette"] is not None
+        and (flat := rows.get(row["counterpart"]))
     ]
 
 
@@ -48,11 +49,7 @@ def section(summary: Summary, brief: bool) -> dict[str, Any]:
         "metric": metric,
         "decision_metric": METRICS[summary["decision_metric"]],
         "table_one": classic_against_clustered(summary),
-        "profiles": {
-            name: own["slices"]
-            for name, own in models.items()
-            if own["slices"] and "holds" in own["slices"][0]
-        },
+        "profiles": {name: models[name]["slices"] for name in summary["profiled"]},
         "featured": featured,
         "confusions": {
             row["model"]: _confusions(models[row["model"]]["confusions"], classes)

@@ -1,4 +1,4 @@
-"""Putting a fold's model together from the stored plan and shards, and asking it."""
+"""Putting a fold's model together from the stored plans and shards, and asking it."""
 
 import time
 from dataclasses import dataclass
@@ -10,69 +10,67 @@ from slicewise.combinations.decisions import decide
 from slicewise.data.folds import Fold
 from slicewise.decompositions.plan import Plan
 from slicewise.evaluation.scoring import Scoring
+from slicewise.files.arrays import read_array
 from slicewise.files.store import fetch
 from slicewise.foundation.arrays import Array, Estimator, Matrix
 from slicewise.foundation.rows import Rows
-from slicewise.recipes.methods import build_estimator
-from slicewise.stages.folds import Prepared
+from slicewise.recipes.components import build
+from slicewise.stages.prepared import Prepared
+from slicewise.workflow.job import Job
 
 
 @dataclass(frozen=True)
 class Assembled:
-    """`own_seconds` is the cost of fitting it and its parts; `fit_seconds` adds the representation."""
+    """`seconds` is the cost of fitting it and its parts, without the representation."""
 
     estimator: Estimator
     plan: Plan
     rows: Rows
     routed_on: Matrix
-    fit_seconds: float
-    own_seconds: float
+    seconds: float
 
 
 class Assembler:
-    """`models` maps names to recipes, and `files` to their stored embedding, view, plans and shards."""
+    """The job's `plans` and `shards` are in the order of its `fitted`: the model, then its parts."""
 
-    def __init__(self, prepared: Prepared, settings: dict[str, Any], files: dict[str, Any]):
-        self.prepared, self.models, self.files = prepared, settings["models"], files
-        dataset, train = prepared.dataset, prepared.folds[0].train
-        known = dataset.y[train[dataset.labelled[train]]]
-        self.scoring = Scoring.choose(settings["metric"], settings["costs"], dataset.classes, known)
+    def __init__(self, job: Job, prepared: Prepared):
+        self.job, self.prepared = job, prepared
+        self.recipes: list[dict[str, Any]] = job.settings["fitted"]
+        self.recipe = self.recipes[0]
+        self.scoring = Scoring.choose(prepared.dataset, prepared.folds, **job.settings["scoring"])
 
-    def assemble(self, name: str, fold: Fold, rows: Rows | None = None) -> Assembled:
-        recipe, files = self.models[name], self.files[name]
-        rows = self.prepared.embedded(fold, files["embedding"]) if rows is None else rows
-        routed_on = (
-            fetch(files["view"], f"{fold.name}/train") if recipe["routes_on_view"] else rows.X
-        )
-        plan, seconds = fetch(files["plans"], fold.name)
-        shards = [fetch(path, fold.name) for path in files["shards"]]
-        fitted = {key: each for shard, _ in shards for key, each in shard.items()}
-        parts = [self.assemble(part, fold, rows) for part in recipe["parts"]]
-        estimator, started = build_estimator(recipe), time.perf_counter()
+    def assemble(self, fold: Fold) -> Assembled:
+        rows = self.prepared.training_rows(fold, self.job.input("embedding"))
+        routed_on = rows.X
+        if self.recipe["routes_on_view"]:
+            routed_on = read_array(self.job.input("view"), f"{fold.name}/train")
+        return self._assemble(self.recipe["name"], fold, rows, routed_on)
+
+    def _assemble(self, name: str, fold: Fold, rows: Rows, routed_on: Matrix) -> Assembled:
+        number = [recipe["name"] for recipe in self.recipes].index(name)
+        recipe, paths = self.recipes[number], self.job.inputs["shards"]
+        n_shards = len(paths) // len(self.recipes)
+        plan, seconds = fetch(self.job.inputs["plans"][number], fold.name)
+        fitted: dict[str, Any] = {}
+        for path in paths[number * n_shards : (number + 1) * n_shards]:
+            shard, shard_seconds = fetch(path, fold.name)
+            fitted |= shard
+            seconds += shard_seconds
+        parts = [self._assemble(part, fold, rows, routed_on) for part in recipe["parts"]]
+        estimator, started = build(recipe["estimator"]), time.perf_counter()
         in_order = [fitted[piece.id] for piece in plan.slices]
         estimator.assemble(
             rows, plan, in_order, fold.seed, routed_on, [part.estimator for part in parts]
         )
-        seconds += time.perf_counter() - started + sum(spent for _, spent in shards)
-        seconds += sum(part.own_seconds for part in parts)
-        embedding = sum(
-            fetch(path, f"{fold.name}/seconds")[0] for path in {files["embedding"], files["view"]}
-        )
-        return Assembled(estimator, plan, rows, routed_on, seconds + embedding, seconds)
+        seconds += time.perf_counter() - started + sum(part.seconds for part in parts)
+        return Assembled(estimator, plan, rows, routed_on, seconds)
 
-    def test_rows(self, name: str, fold: Fold) -> tuple[Matrix, Matrix, float]:
-        """As the learners see them, as the router does, and the seconds that it took to embed them."""
-        files = self.files[name]
-        paths = (
-            files["embedding"],
-            files["view" if self.models[name]["routes_on_view"] else "embedding"],
-        )
-        found = {path: fetch(path, f"{fold.name}/test") for path in set(paths)}
-        return (
-            found[paths[0]],
-            found[paths[1]],
-            sum(fetch(path, f"{fold.name}/seconds")[1] for path in found),
-        )
+    def test_rows(self, fold: Fold) -> tuple[Matrix, Matrix]:
+        """As the learners see them, and as the router does."""
+        X = read_array(self.job.input("embedding"), f"{fold.name}/test")
+        if not self.recipe["routes_on_view"]:
+            return X, X
+        return X, read_array(self.job.input("view"), f"{fold.name}/test")
 
     def answer(self, estimator: Estimator, X: Matrix, routed_on: Matrix) -> tuple[Array, Array]:
         """Outputs and decisions, in the columns of the whole data set's classes."""

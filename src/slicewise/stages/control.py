@@ -1,4 +1,4 @@
-"""The control: a sliced model again, with its slices drawn at random."""
+"""Fit a sliced model again on random slices, if it beats its twin."""
 
 from dataclasses import replace
 
@@ -6,37 +6,41 @@ import numpy as np
 from sklearn.base import clone
 
 from slicewise.data.folds import Fold
-from slicewise.evaluation.metrics import Answers
-from slicewise.foundation.arrays import Array, Estimator, Matrix
+from slicewise.evaluation.results import FoldResult, write_predictions
+from slicewise.foundation.arrays import Estimator, Matrix
 from slicewise.foundation.rows import Rows
 from slicewise.models.study_model import apply_steps, routing_model
 from slicewise.stages.assembling import Assembler
+from slicewise.stages.contests import read_contest
+from slicewise.stages.prepared import Prepared
+from slicewise.workflow.job import Job
+
+OF_ONE_MODEL = True
 
 
-def on_random_slices(assembler: Assembler, name: str) -> Answers:
-    """Pooled over the test folds."""
-    tests = [fold for fold in assembler.prepared.folds if fold.role == "test"]
-    outputs, decisions = zip(*(_answer(assembler, name, fold) for fold in tests), strict=True)
-    y = np.concatenate([assembler.prepared.dataset.y[fold.test] for fold in tests])
-    return assembler.scoring.answers(y, np.concatenate(outputs), np.concatenate(decisions))
+def run(job: Job) -> None:
+    prepared = Prepared.read(job)
+    contest, assembler = read_contest(job, prepared), Assembler(job, prepared)
+    name, results = assembler.recipe["name"], []
+    if (twin := contest.twin(name)) and contest.gain(name, twin).low > 0:
+        results = [(fold, _on_random_slices(assembler, fold)) for fold in prepared.tests]
+    write_predictions(job.outputs["control"], prepared.dataset, results, probabilities=False)
 
 
-def _answer(assembler: Assembler, name: str, fold: Fold) -> tuple[Array, Array]:
-    assembled, X = assembler.assemble(name, fold), assembler.test_rows(name, fold)[0]
+def _on_random_slices(assembler: Assembler, fold: Fold) -> FoldResult:
+    assembled, X = assembler.assemble(fold), assembler.test_rows(fold)[0]
     steps, estimator = routing_model(assembled.estimator) or ([], assembled.estimator)
     rows = replace(assembled.rows, X=apply_steps(steps, assembled.rows.X))
     view = rows.X if steps else assembled.routed_on
     generator = np.random.default_rng(fold.seed)
     control = _at_random(estimator, rows, view[generator.permutation(len(rows))], fold.seed)
-    return assembler.answer(
-        control, apply_steps(steps, X), view[generator.integers(len(rows), size=X.shape[0])]
-    )
+    routed_on = view[generator.integers(len(rows), size=X.shape[0])]
+    outputs, decisions = assembler.answer(control, apply_steps(steps, X), routed_on)
+    return FoldResult(outputs, decisions, np.full(len(decisions), -1))
 
 
 def _at_random(estimator: Estimator, rows: Rows, shuffled_view: Matrix, seed: int) -> Estimator:
     """Planned on other rows' features, slices keep their sizes and lose their meaning."""
     parts = [_at_random(part, rows, shuffled_view, seed) for part in estimator.parts_]
-    control = clone(estimator)
-    if hasattr(control, "split"):
-        control.set_params(split="random", tree=None)
+    control = clone(estimator).set_params(**estimator.random_slices)
     return control.fit_rows(rows, seed, shuffled_view, parts)

@@ -2,13 +2,13 @@
 
 from slicewise.data.download import download
 from slicewise.data.locations import IMAGE_FILES, IMAGE_SETS, expand, image_location
-from slicewise.stages.job import Job
+from slicewise.workflow.job import Job
 
 
 def run(job: Job) -> None:
-    settings, destination = job.settings, job.outputs["file"]
+    settings, destination = job.settings["source"], job.outputs["file"]
     if "url" in settings:
         download(expand(settings["url"]), destination)
     else:
-        checksum = IMAGE_SETS[settings["source"]].sha256[IMAGE_FILES.index(settings["name"])]
-        download(image_location(settings["source"], settings["name"]), destination, checksum)
+        checksum = IMAGE_SETS[settings["images"]].sha256[IMAGE_FILES.index(settings["name"])]
+        download(image_location(settings["images"], settings["name"]), destination, checksum)

@@ -12,6 +12,8 @@ from scipy import sparse
 from sklearn.utils import get_tags
 
 from slicewise.data.dataset import Dataset
+from slicewise.data.folds import Fold, final_fold
+from slicewise.files.arrays import new_arrays
 from slicewise.files.store import new_store
 from slicewise.foundation.arrays import Estimator, Matrix
 from slicewise.foundation.rows import Rows
@@ -19,9 +21,11 @@ from slicewise.foundation.seeds import seeded_clone
 from slicewise.foundation.threads import one_native_thread
 from slicewise.recipes.components import build
 from slicewise.representations.encoding import RawColumn, TableEncoder
-from slicewise.stages.folds import Prepared
-from slicewise.stages.job import Job, say, store_failures
+from slicewise.stages.prepared import Prepared
 from slicewise.tables.schema import find_column, require_column
+from slicewise.workflow.job import Job, say
+
+OF_ONE_MODEL = True
 
 
 def _steps(recipe: dict[str, Any], dataset: Dataset) -> list[Estimator]:
@@ -68,33 +72,31 @@ def _fit_transform(step: Estimator, X: Matrix, target: Rows) -> Matrix:
 
 
 def run(job: Job) -> None:
-    prepared = Prepared.read(job.inputs["prepared"], with_values=True)
-    dataset = prepared.dataset
-    unfitted = _steps(job.settings["representation"], dataset)
+    prepared = Prepared.read(job, with_values=True)
+    unfitted = _steps(job.settings["representation"], prepared.dataset)
     for step in unfitted:
         if hasattr(step, "warm_up"):
             _warm_up(step, len(prepared.folds[0].train))
-    with new_store(job.outputs["embedding"]) as put:
+    with new_arrays(job.outputs["embedding"]) as put, new_store(job.outputs["steps"]) as keep:
         for fold in prepared.folds:
             steps = [seeded_clone(step, fold.seed) for step in unfitted]
-            train: Matrix = dataset.X[fold.train]
-            test: Matrix = dataset.X[fold.test]
-            target = replace(prepared.training_rows(fold, None), groups=prepared.units[fold.train])
-            seconds = np.zeros(2)
-            for step in steps:
-                with _threads_for(step):
-                    started = time.perf_counter()
-                    train = _fit_transform(step, train, target)
-                    fitted = time.perf_counter()
-                    test = step.transform(test) if len(fold.test) else test
-                    seconds += fitted - started, time.perf_counter() - fitted
-            for name, content in {
-                "train": train,
-                "test": test,
-                "steps": steps,
-                "seconds": seconds,
-            }.items():
-                put(f"{fold.name}/{name}", content)
+            for name, array in _embed(steps, prepared, fold).items():
+                put(f"{fold.name}/{name}", array)
+            if fold is final_fold(prepared.folds):
+                keep("final", steps)
 
 
-on_failure = store_failures
+def _embed(steps: list[Estimator], prepared: Prepared, fold: Fold) -> dict[str, Matrix]:
+    """Fit the steps. `seconds` has the time for the training rows, and that for the test rows."""
+    train, test = prepared.dataset.X[fold.train], prepared.dataset.X[fold.test]
+    target = replace(prepared.training_rows(fold), groups=prepared.units[fold.train])
+    seconds = np.zeros(2)
+    for step in steps:
+        with _threads_for(step):
+            started = time.perf_counter()
+            train = _fit_transform(step, train, target)
+            fitted = time.perf_counter()
+            test = step.transform(test) if len(fold.test) else train[:0]
+            seconds += fitted - started, time.perf_counter() - fitted
+    positions = {"train_positions": fold.train, "test_positions": fold.test}
+    return {"train": train, "test": test, **positions, "seconds": seconds}

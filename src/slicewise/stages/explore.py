@@ -11,28 +11,26 @@ from slicewise.evaluation.exploration import (
     precisions,
 )
 from slicewise.evaluation.intervals import Design, estimate
-from slicewise.files.store import fetch
+from slicewise.files.arrays import read_array
 from slicewise.files.writing import write_json
 from slicewise.foundation.rows import Rows
 from slicewise.foundation.threads import one_native_thread
-from slicewise.stages.folds import Prepared
-from slicewise.stages.job import Job
+from slicewise.stages.prepared import Prepared
+from slicewise.workflow.job import Job
+
+OF_ONE_MODEL = True
 
 
 def run(job: Job) -> None:
-    prepared, embedding = Prepared.read(job.inputs["prepared"]), job.inputs["embedding"]
-    dataset = prepared.dataset
-    tests = [fold for fold in prepared.folds if fold.role == "test"]
+    prepared, embedding = Prepared.read(job), job.input("embedding")
+    dataset, tests = prepared.dataset, prepared.tests
     curves, graph, flat = [], [], []
     for fold in tests:
         known = dataset.labelled[fold.train]
-        train = fetch(embedding, f"{fold.name}/train")[known]
+        train = read_array(embedding, f"{fold.name}/train")[known]
         rows = Rows(train, dataset.y[fold.train][known], dataset.classes, known[known])
-        X, y, n_classes = (
-            fetch(embedding, f"{fold.name}/test"),
-            dataset.y[fold.test],
-            rows.n_outputs,
-        )
+        X, y = read_array(embedding, f"{fold.name}/test"), dataset.y[fold.test]
+        n_classes = rows.n_outputs
         with one_native_thread():
             curves.append(by_cluster_count(rows, X, y, fold.seed))
             graph.append(
@@ -51,7 +49,3 @@ def run(job: Job) -> None:
         "gain": asdict(estimate(gains, design)) if len(tests) > 1 else None,
     }
     write_json(job.outputs["exploration"], found)
-
-
-def on_failure(job: Job, cause: str) -> None:
-    write_json(job.outputs["exploration"], None)

@@ -8,13 +8,14 @@ from slicewise.data import builtin
 from slicewise.data.copies import find_copies
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import final_fold, make_folds, split_kind
+from slicewise.data.reading_summary import describe_reading
 from slicewise.data.screening import giveaways
 from slicewise.data.specs import DataSpec
 from slicewise.data.split_summary import describe_split
 from slicewise.data.user_table import load_table
 from slicewise.data.wild_cells import find_wild_cells
 from slicewise.files.store import new_store
-from slicewise.stages.job import Job
+from slicewise.workflow.job import Job
 
 
 def _load(spec: DataSpec, files: list[str], seed: int) -> Dataset:
@@ -29,9 +30,22 @@ def _load(spec: DataSpec, files: list[str], seed: int) -> Dataset:
     return builtin.images(spec.source, files)
 
 
+def _files(job: Job, spec: DataSpec) -> list[str]:
+    """The table and then the test table, each from the user's disk or from a download."""
+    local, tables, downloads = (
+        job.settings["data"]["local"],
+        iter(job.inputs["tables"]),
+        iter(job.inputs["downloads"]),
+    )
+    roles = [role for role in ("table", "test") if getattr(spec, role)]
+    files = [local[role] or next(tables) if role in local else next(downloads) for role in roles]
+    return [*files, *downloads]
+
+
 def run(job: Job) -> None:
-    spec, seed = DataSpec.model_validate(job.settings["data"]), job.settings["seed"]
-    dataset = _load(spec, job.inputs["files"], seed)
+    data = job.settings["data"]
+    spec, seed = DataSpec.model_validate(data["spec"]), data["seed"]
+    dataset = _load(spec, _files(job, spec), seed)
     copies, wild = find_copies(dataset), find_wild_cells(dataset)
     folds = make_folds(dataset, spec.split, seed, copies, wild.scored)
     n_copies = int((copies != np.arange(len(copies))).sum())
@@ -51,6 +65,7 @@ def run(job: Job) -> None:
         "classes": None if dataset.classes is None else dataset.classes.tolist(),
         "digest": dataset.digest(),
         "split": split_kind(dataset, spec.split),
+        "reading": describe_reading(dataset),
         "split_text": describe_split(dataset, spec.split, folds, n_copies),
         "copies": n_copies,
         "test_folds": sum(fold.role == "test" for fold in folds),

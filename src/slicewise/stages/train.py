@@ -4,33 +4,25 @@ import time
 from itertools import count
 
 from slicewise.files.store import fetch, new_store
-from slicewise.recipes.methods import build_estimator
-from slicewise.stages.folds import Prepared
-from slicewise.stages.job import Job, store_failures
+from slicewise.recipes.components import build
+from slicewise.stages.prepared import Prepared
+from slicewise.workflow.job import Job
+
+OF_ONE_MODEL = True
 
 
 def run(job: Job) -> None:
-    prepared, estimator = (
-        Prepared.read(job.inputs["prepared"]),
-        build_estimator(job.settings["model"]),
-    )
-    shard, n_shards, pair = job.settings["shard"], job.settings["shards"], count()
+    prepared, estimator = Prepared.read(job), build(job.settings["estimator"])
+    (shard, n_shards), pair_numbers = job.settings["share"], count()
     with new_store(job.outputs["shard"]) as put:
         for fold in prepared.folds:
-            plan, _ = fetch(job.inputs["plans"], fold.name)
-            own = [piece for piece in plan.slices if next(pair) % n_shards == shard]
+            plan, _ = fetch(job.input("plans"), fold.name)
+            pieces = [piece for piece in plan.slices if next(pair_numbers) % n_shards == shard]
             fitted, seconds = [], 0.0
-            if own:
-                rows, started = (
-                    prepared.embedded(fold, job.inputs["embedding"]),
-                    time.perf_counter(),
-                )
-                fitted = estimator.fit_slices(rows, own, fold.seed)
+            if pieces:
+                rows = prepared.training_rows(fold, job.input("embedding"))
+                started = time.perf_counter()
+                fitted = estimator.fit_slices(rows, pieces, fold.seed)
                 seconds = time.perf_counter() - started
-            put(
-                fold.name,
-                ({piece.id: each for piece, each in zip(own, fitted, strict=True)}, seconds),
-            )
-
-
-on_failure = store_failures
+            by_id = dict(zip((piece.id for piece in pieces), fitted, strict=True))
+            put(fold.name, (by_id, seconds))

@@ -38,8 +38,8 @@ def log_dataset(
         if row["status"] != "ok":
             continue
         model = row["model"]
-        lineage = settings["datasets"][name]["lineages"][model]
-        key = hashlib.sha256(f"{lineage} {summary['about']['digest']}".encode()).hexdigest()[:24]
+        version = settings["datasets"][name]["versions"][model]
+        key = hashlib.sha256(f"{version} {summary['about']['digest']}".encode()).hexdigest()[:24]
         run_id = _finished_run(client, experiments, key)
         if run_id is None:
             identity = {_KEY: key, "mlflow.source.name": "slicewise"}
@@ -110,11 +110,8 @@ def _fill_run(
     import mlflow
     from mlflow.entities import Dataset, DatasetInput, Metric, Param
 
-    details, own, now = (
-        summary["models"][row["model"]],
-        files["models"][row["model"]],
-        int(time.time() * 1000),
-    )
+    details, model_file = summary["models"][row["model"]], files["models"][row["model"]]
+    now = int(time.time() * 1000)
     metrics = [Metric(key, row[key], now, 0) for key in _NUMBERS if row.get(key) is not None]
     for prefix, series in (("fold", details["folds"]), ("slice", details["slices"])):
         metrics += [
@@ -125,7 +122,7 @@ def _fill_run(
         ]
     digest = summary["about"]["digest"]
     with TemporaryDirectory() as folder:
-        _write_artifacts(Path(folder), summary, details, own)
+        _write_artifacts(Path(folder), summary, details, model_file)
         if files.get("exploration"):
             shutil.copy(files["exploration"], folder)
         client.log_artifacts(run_id, folder)
@@ -138,7 +135,7 @@ def _fill_run(
         mlflow.pyfunc.log_model(
             name="model",
             loader_module="slicewise.models.pyfunc",
-            data_path=own["model"],
+            data_path=model_file,
             pip_requirements=requirements,
         )
         # Last, or MLflow would copy every metric to the model, one query each.
@@ -148,9 +145,9 @@ def _fill_run(
 
 
 def _write_artifacts(
-    folder: Path, summary: dict[str, Any], details: dict[str, Any], files: dict[str, str]
+    folder: Path, summary: dict[str, Any], details: dict[str, Any], model_file: str
 ) -> None:
-    shutil.copy(files["description"], folder)
+    shutil.copy(Path(model_file).with_name("decomposition.yaml"), folder)
     write_records(folder / "folds.csv", details["folds"])
     if details["slices"]:
         write_records(folder / "slices.csv", details["slices"])

@@ -14,7 +14,8 @@ from typing import Any
 
 import slicewise
 from slicewise.data.locations import table_parts
-from slicewise.stages.job import module_folders
+from slicewise.recipes.components import import_class, recipes_in
+from slicewise.workflow.job import module_folders
 
 _PACKAGE = Path(slicewise.__file__).parent
 _DISTRIBUTIONS = {
@@ -120,10 +121,19 @@ def version(package: str) -> str:
     return _installed_version(package) or "unknown"
 
 
+def code_of(stages: Iterable[str], settings: Any) -> dict[str, str]:
+    """A digest of the code, and one of the libraries, that these stages run with these settings."""
+    paths = {recipe["class"] for recipe in recipes_in(settings)}
+    modules = {import_class(path).__module__ for path in paths}
+    # A class may be defined elsewhere than in the module that the config names.
+    modules |= {path.rpartition(".")[0] for path in paths}
+    return _fingerprint(frozenset(modules | {f"slicewise.stages.{stage}" for stage in stages}))
+
+
 @cache
-def code_fingerprint(roots: frozenset[str]) -> dict[str, str]:
-    own, others = reachable(roots)
-    files = [_source(module) for module in sorted(own)]
+def _fingerprint(roots: frozenset[str]) -> dict[str, str]:
+    ours, others = reachable(roots)
+    files = [_source(module) for module in sorted(ours)]
     files += sorted({template for file in files for template in file.parent.glob("templates/*")})
     if "sklearn" in others:
         others |= {"numpy", "scipy"}

@@ -1,165 +1,128 @@
-"""What the Snakefile asks of a study, before, during and after the jobs."""
+"""One call of Snakemake: each job's fingerprint, and what happens before and after the jobs."""
 
+import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from joblib import cpu_count
-from snakemake.io import IOFile
-
-from slicewise.config.loading import load_study
-from slicewise.files import ledger
+from slicewise.files import ledger, locks
 from slicewise.files.errors import InputError
-from slicewise.files.writing import read_json
-from slicewise.stages.job import PREFIX, find_modules_in
-from slicewise.stages.launch import start_launcher
 from slicewise.tracking.receipts import runs_are_lost
-from slicewise.workflow.graph import Graph, Node, current_entry, job_name
-from slicewise.workflow.layout import OUTPUTS
-from slicewise.workflow.overwriting import refuse_overwriting
-from slicewise.workflow.study_jobs import build_graph
+from slicewise.workflow import launcher
+from slicewise.workflow.conclusion import conclusion
+from slicewise.workflow.fingerprints import code_of
+from slicewise.workflow.job import PREFIX, find_modules_in
+from slicewise.workflow.ownership import claim_folder
+from slicewise.workflow.study import Study, Wildcards
 
-# A stage's target has no wildcards, so the rules that do its work have other names.
-_WORKERS = {
-    "download": "download_file",
-    "prepare": "prepare_dataset",
-    "embed": "embed_representation",
-    "decompose": "decompose_folds",
-    "train": "train_shard",
-    "evaluate": "evaluate_model",
-    "explore": "explore_clusters",
-    "compare": "compare_models",
-}
+# A stage's target has no wildcards, so other rules do its work. Forcing it forces these.
+_FORCED_BY = {"assemble": "evaluate", "explore": "evaluate"}
 
 
-def _stop(message: str) -> NoReturn:
-    sys.exit(PREFIX + message)
+def names_a_study(config: dict[str, Any]) -> bool:
+    """Or else it only changes keys of the default study."""
+    datasets = config.get("datasets")
+    specs = datasets.values() if isinstance(datasets, dict) else []
+    return ("name" in config and "models" in config) or any(
+        isinstance(spec, dict) and spec.keys() & {"table", "source", "target"} for spec in specs
+    )
+
+
+@contextmanager
+def _stopping() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        sys.exit(PREFIX + str(error))
 
 
 class Session:
-    def __init__(self, workflow: Any, config: dict[str, Any]):
-        # -P keeps the scripts' names from hiding libraries' modules.
-        self.scripts = {
-            rule: [sys.executable, "-P", f"{workflow.basedir}/scripts/{rule}.py"]
-            for rule in OUTPUTS
-        }
-        self._workflow = workflow
+    """It changes nothing in `workflow`, and reads only `--configfile`, `--retries` and `--forcerun`."""
+
+    def __init__(self, config: dict[str, Any], workflow: Any):
         sys.dont_write_bytecode = True  # Parsing must leave nothing beside the user's modules.
-        configs = workflow.overwrite_configfiles or [f"{workflow.basedir}/config/config.yaml"]
-        find_modules_in(*(Path(path).parent for path in reversed(configs)), Path.cwd())
-        try:
-            self.graph = build_graph(load_study(config))
-        except InputError as error:
-            _stop(str(error))
-        if workflow.is_main_process:
-            _cap_cores(workflow)
-
-    def outputs(self, rule: str) -> dict[str, str]:
-        return {
-            key: path.replace("{study}", self.graph.study.name)
-            for key, path in OUTPUTS[rule].items()
+        find_modules_in(*(Path(path).parent for path in reversed(workflow.configfiles)), Path.cwd())
+        with _stopping():
+            self.study = Study(config)
+        self._workflow = workflow
+        self._attempts: dict[str, int] = {}
+        # Without its records Snakemake takes any result for current. This input is then new.
+        self.records = Path(".snakemake/slicewise-records")
+        if not self.records.exists():
+            self.records.parent.mkdir(exist_ok=True)
+            self.records.touch()
+        self.resources = {
+            "mem_mb": lambda w, attempt: attempt * (1500 + self._cells(w) // 25_000),
+            "runtime": lambda w, attempt: attempt * (30 + self._cells(w) // 200_000),
+            "retries": lambda w, attempt: max(self._retries() + 1 - attempt, 0),
         }
 
-    def _lookup(self, rule: str, get: Callable[[Node], Any]) -> Callable[[Any], Any]:
-        def of_job(wildcards: Any) -> Any:
-            name = job_name(rule, dict(wildcards.items()))
-            if name not in self.graph.nodes:
-                raise InputError(
-                    f"{name} is not part of this study. Check the name and --configfile."
-                )
-            return get(self.graph.nodes[name])
+    def _retries(self) -> int:
+        """A call that only draws or lints the graph has no such settings."""
+        return int(getattr(self._workflow.execution_settings, "retries", 0))
+
+    def _cells(self, w: Wildcards) -> int:
+        return int(self.study.sources[w.dataset].cells)
+
+    @staticmethod
+    def command(wildcards: Wildcards, input: Any) -> list[str]:
+        """It takes `input` so that Snakemake does not rerun everything when Python moves."""
+        return ["bash", str(Path(__file__).with_name("job.sh")), sys.executable]
+
+    def fingerprint(
+        self, stage: str, **asked: Callable[[Wildcards], Any]
+    ) -> Callable[[Wildcards], str]:
+        """The job's settings, its code and its attempt, as one string: Snakemake compares a set."""
+
+        def of_job(wildcards: Wildcards) -> str:
+            settings = {key: ask(wildcards) for key, ask in asked.items()}
+            name = "/".join([stage, *wildcards])
+            # A verified download is the same file whichever code fetched it.
+            code = None if stage == "download" else code_of([stage], settings)
+            job = {
+                "name": name,
+                "settings": settings,
+                "code": code,
+                "attempt": self._attempt(stage, name),
+            }
+            return json.dumps(job, sort_keys=True)
 
         return of_job
 
-    def inputs(self, rule: str) -> Callable[[Any], Any]:
-        """A job's input files. If it must run for a reason that Snakemake cannot see, it is forced."""
-
-        def needs(node: Node) -> list[str]:
-            if self._workflow.is_main_process and self._is_stale(node):
-                self._workflow.dag.forcefiles.update(node.outputs.values())
-            return node.needs
-
-        return self._lookup(rule, needs)
-
-    def _is_stale(self, node: Node) -> bool:
-        existing = [path for path in node.outputs.values() if Path(path).exists()]
-        if not existing:
-            return False
-        recorded = ledger.entry(node.name)
-        if recorded is None or ledger.must_run_again(recorded):
-            return True
-        if recorded["lineage"] != node.lineage:
-            # With its own records, Snakemake notices, and says which setting has changed.
-            return not all(self._workflow.persistence.metadata(IOFile(path)) for path in existing)
-        return node.rule == "track" and runs_are_lost(node.outputs["receipt"])
-
-    def target(self, stage: str, *rules: str) -> Callable[[Any], list[str]]:
-        """A stage's files. Forcing the stage forces the rules that do its work."""
-
-        def files(_: Any) -> list[str]:
-            forced, find = self._workflow.dag.forcerules, self._workflow.get_rule
-            if find(stage) in forced:
-                forced.update(find(_WORKERS[rule]) for rule in rules or [stage])
-            return self.graph.outputs_of(*rules or [stage])
-
-        return files
-
-    def fingerprint(self, rule: str) -> Callable[[Any], Any]:
-        return self._lookup(rule, lambda node: node.fingerprint)
-
-    def threads(self, rule: str) -> Callable[[Any], Any]:
-        return self._lookup(rule, lambda node: node.demand.threads)
-
-    def resources(self, rule: str) -> dict[str, Callable[[Any], Any]]:
-        return {
-            "mem_mb": self._lookup(rule, lambda node: node.demand.mem_mb),
-            "runtime": self._lookup(rule, lambda node: node.demand.minutes),
-        }
+    def _attempt(self, stage: str, name: str) -> int:
+        """A count that goes up when a job must run again for a reason that Snakemake cannot see."""
+        if name not in self._attempts:
+            entry = ledger.entry(name)
+            forced = getattr(self._workflow.dag_settings, "forcerun", ())
+            again = bool(entry) and (
+                ledger.must_run_again(entry)
+                or _FORCED_BY.get(stage, stage) in forced
+                or (stage == "track" and runs_are_lost(f"results/tracked/{self.study.name}.json"))
+            )
+            self._attempts[name] = entry.get("attempt", 0) + again
+        return self._attempts[name]
 
     def start(self) -> None:
-        try:
-            self._lock = ledger.hold_run_lock()
-            refuse_overwriting(self.graph)
-        except InputError as error:
-            _stop(str(error))
-        jobs = self._workflow.dag.needrun_jobs()
-        self.graph.supersede_models({str(path) for job in jobs for path in job.output})
-        self._launcher = start_launcher() if self._workflow.local_exec else None
+        with _stopping():
+            self._lock = locks.hold_run_lock()
+            claim_folder(self.study)
+        self._launcher = launcher.start()
 
     def finish(self) -> None:
         """Say what was found, and exit with an error if a model failed."""
-        print(*conclusions(self.graph), sep="\n", file=sys.stderr)
-        if problems := failures(self.graph):
-            _stop(
-                f"\n{PREFIX}".join(
-                    [*problems, "The other models are done. The next run tries these again."]
-                )
-            )
-
-
-def _cap_cores(workflow: Any) -> None:
-    cores = workflow.resource_settings.cores
-    if (
-        cores and workflow.resource_settings.nodes is None
-    ):  # More than the machine has only slows it.
-        workflow.global_resources["_cores"] = min(cores, cpu_count())
-
-
-def failures(graph: Graph) -> list[str]:
-    """Each cause once, at the first job that it stopped."""
-    first: dict[str, str] = {}
-    for node in graph.nodes.values():
-        if (found := current_entry(node)) and found["failure"]:
-            first.setdefault(found["failure"], node.name)
-    return [f"{name} failed: {cause}" for cause, name in first.items()]
-
-
-def conclusions(graph: Graph) -> list[str]:
-    if not current_entry(graph.nodes["report"]):
-        return []
-    lines = []
-    for name in graph.study.datasets:
-        verdict = read_json(graph.nodes[f"compare/{name}"].outputs["summary"])["verdict"]
-        lines += ["", f"{name}: {verdict['title']}.", verdict["text"]]
-    return [*lines, "", "Open results/report.html, or browse the runs with `mlflow ui`."]
+        if "report" in self._attempts:
+            print(conclusion(Path(), self.study.datasets))
+            print("\nOpen results/report.html, or browse the runs with `mlflow ui`.", flush=True)
+        # Each cause once, at the first job that it stopped.
+        entries = {name: ledger.entry(name) for name in self._attempts}
+        failed = sorted(
+            (name for name, entry in entries.items() if entry.get("failure")),
+            key=lambda name: entries[name].get("time", 0),
+            reverse=True,
+        )
+        if first := {entries[name]["failure"]: name for name in failed}:
+            lines = [f"{name} failed: {cause}" for cause, name in first.items()]
+            lines.append("The other models are done. The next run tries these again.")
+            sys.exit("\n".join(PREFIX + line for line in lines))

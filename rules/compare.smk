@@ -1,0 +1,85 @@
+rule select_model:
+    """Choose the model that users get."""
+    input:
+        prepared=PREPARED,
+        predictions=of_models("predictions.parquet"),
+        scores=of_models("scores.json"),
+        models=of_models("model.skops"),
+    output:
+        model="results/{dataset}/model.skops",
+        choice="results/{dataset}/choice.json",
+    log:
+        "logs/{dataset}/select.log",
+    benchmark:
+        "logs/{dataset}/select.benchmark.tsv"
+    resources:
+        **session.resources,
+    params:
+        run=session.command,
+        fingerprint=fingerprint(
+            "select", models=study.models, scoring=study.scoring, version=study.dataset_version
+        ),
+    shell:
+        "{params.run:q} select --prepared {input.prepared:q}"
+        " --predictions {input.predictions:q} --scores {input.scores:q}"
+        " --models {input.models:q} --output-model {output.model:q}"
+        " --output-choice {output.choice:q} <<< {params.fingerprint:q} > {log:q}"
+
+
+rule compare_models:
+    """The leaderboard, the verdict, and all that the report shows."""
+    input:
+        prepared=PREPARED,
+        predictions=of_models("predictions.parquet"),
+        scores=of_models("scores.json"),
+        descriptions=of_models("decomposition.yaml"),
+        controls=of_models("control.parquet", study.sliced_names),
+        profiles=of_models("profile.json", study.sliced_names),
+        choice="results/{dataset}/choice.json",
+    output:
+        leaderboard=report("results/{dataset}/leaderboard.csv", category="{dataset}"),
+        summary=report("results/{dataset}/summary.json", category="{dataset}"),
+    log:
+        "logs/{dataset}/compare.log",
+    benchmark:
+        "logs/{dataset}/compare.benchmark.tsv"
+    resources:
+        **session.resources,
+    params:
+        run=session.command,
+        fingerprint=fingerprint(
+            "compare", models=study.models, scoring=study.scoring, claims=study.claims
+        ),
+    shell:
+        "{params.run:q} compare --prepared {input.prepared:q}"
+        " --predictions {input.predictions:q} --scores {input.scores:q}"
+        " --descriptions {input.descriptions:q} --controls {input.controls:q}"
+        " --profiles {input.profiles:q} --choice {input.choice:q}"
+        " --output-leaderboard {output.leaderboard:q} --output-summary {output.summary:q}"
+        " <<< {params.fingerprint:q} > {log:q}"
+
+
+rule collect_predictions:
+    """Each row's slice and out-of-fold predictions, in one table."""
+    input:
+        prepared=PREPARED,
+        summary="results/{dataset}/summary.json",
+        predictions=of_models("predictions.parquet"),
+        slices=of_models("slices.parquet"),
+        models=of_models("model.skops"),
+    output:
+        table="results/{dataset}/predictions.csv",
+    log:
+        "logs/{dataset}/collect.log",
+    benchmark:
+        "logs/{dataset}/collect.benchmark.tsv"
+    resources:
+        **session.resources,
+    params:
+        run=session.command,
+        fingerprint=fingerprint("collect", names=study.model_names),
+    shell:
+        "{params.run:q} collect --prepared {input.prepared:q} --summary {input.summary:q}"
+        " --predictions {input.predictions:q} --slices {input.slices:q}"
+        " --models {input.models:q} --output-table {output.table:q}"
+        " <<< {params.fingerprint:q} > {log:q}"

@@ -1,3 +1,0 @@
-from slicewise.stages.launch import launch
-
-launch("download")

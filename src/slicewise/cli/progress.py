@@ -1,0 +1,48 @@
+"""A progress bar in place of Snakemake's output: `python -m slicewise.cli.progress ARGUMENTS`."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from slicewise.workflow.job import PREFIX
+
+LOG = "logs/snakemake.log"
+_PROGRESS = re.compile(r"(\d+) of (\d+) steps")
+_BAR = "{desc} {n}/{total} {bar} {elapsed}"
+
+
+def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int:
+    """Show a bar and slicewise's own messages. Snakemake's go to the log."""
+    call, log_path = [sys.executable, "-P", "-m", "snakemake", *arguments], folder / LOG
+    log_path.parent.mkdir(exist_ok=True)
+    pipes: dict[str, Any] = {"stdout": stdout, "stderr": subprocess.PIPE, "errors": "replace"}
+    explained = False
+    with (
+        log_path.open("a", encoding="utf-8") as log,
+        tqdm(desc="jobs", leave=False, bar_format=_BAR, total=1, mininterval=0.5) as bar,
+        subprocess.Popen(call, cwd=folder, text=True, **pipes) as process,
+    ):
+        for line in process.stderr or ():
+            log.write(line)
+            if progress := _PROGRESS.match(line):
+                bar.total = int(progress[2])
+                bar.update(int(progress[1]) - bar.n)
+                if bar.n == bar.total:
+                    bar.close()  # The conclusion follows.
+            elif line.startswith(PREFIX):
+                explained = True
+                bar.write(line.rstrip(), file=sys.stderr)
+            elif line.startswith("Nothing to be done") and stdout is None:
+                bar.write("Everything is up to date. Open results/report.html.")
+    if process.returncode and not explained:
+        remedy = f"See {log_path}, and run the same command again."
+        print(f"{PREFIX}The workflow stopped. {remedy}", file=sys.stderr)
+    return process.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(run_snakemake(Path(), sys.argv[1:]))

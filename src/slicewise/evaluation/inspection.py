@@ -1,0 +1,53 @@
+"""What a fitted model turns out to be: flat or sliced, on all rows or on a sample."""
+
+from collections.abc import Iterator
+
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from slicewise.decompositions.plan import Whole
+from slicewise.estimators.clustered import RoutedEstimator
+from slicewise.estimators.engine import SlicedEstimator
+from slicewise.foundation.arrays import Estimator
+from slicewise.models.study_model import routing_model
+
+
+def _engines(estimator: Estimator) -> Iterator[SlicedEstimator]:
+    """The estimator and, where one learner does all its work, slicewise's estimators inside that."""
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    estimator = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    if isinstance(estimator, SlicedEstimator):
+        yield estimator
+        for inner in estimator.parts_ + estimator.estimators_ * (len(estimator.models_) == 1):
+            yield from _engines(inner)
+
+
+def has_slices(estimator: Estimator, n_rows: int) -> bool:
+    """Several models on the very same rows and target are an ensemble, not slices."""
+    for engine in _engines(estimator):
+        if engine.decomposition_type is Whole:
+            continue
+        differ = getattr(engine, "fuzzy", False) or not isinstance(engine, RoutedEstimator)
+        if differ and len(engine.models_) > 1:
+            return True
+        if any(model.n_rows < n_rows for model in engine.models_):
+            return True
+    return False
+
+
+def sample_size(estimator: Estimator, n_rows: int) -> int | None:
+    """The rows that it learned from, if they are fewer than the `n_rows` that it could have had."""
+    limits = [getattr(engine, "max_rows", None) for engine in _engines(estimator)]
+    return min((limit for limit in limits if limit and limit < n_rows), default=None)
+
+
+def is_planned_with_labels(estimator: Estimator, view: list[Estimator]) -> bool:
+    steps, router = routing_model(estimator) or ([], estimator)
+    clusterings = getattr(router.router_, "clusterings", [])
+    clusterers = [each.cells.clusterer for each in clusterings if each.cells.clusterer is not None]
+    return any(
+        get_tags(step).target_tags.required
+        or getattr(step, "target_means_", None)
+        or getattr(step, "relevance", 0)
+        for step in [*view, *steps, *clusterers]
+    )
