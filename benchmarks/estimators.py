@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import slicewise as sw
 from benchmarks.measuring import row, seconds, speed, timed
-from slicewise.foundation.threads import one_native_thread
+from slicewise.core.threads import one_native_thread
 
 
 def numeric(n_rows, n_columns, n_classes, informative=12):

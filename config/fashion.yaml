@@ -11,7 +11,7 @@ datasets:
 representations:
   umap-64: [{name: umap, n_components: 64}]
   axes: [{name: pca, n_components: 64}, scale]
-  pca: [{name: slicewise.auto.features.KernelFeatures, standardise: false, n_axes: 200, whiten: 0.5, unit_rows: true}]
+  pca: [{name: slicewise.estimators.auto.features.KernelFeatures, standardise: false, n_axes: 200, whiten: 0.5, unit_rows: true}]
 
 models:
   softmax: {representation: umap-64}

@@ -5,9 +5,9 @@ import json
 from typing import Literal, get_args, get_origin
 
 from slicewise.config import schema
+from slicewise.config.methods import METHODS, method_settings
 from slicewise.config.names import SHORT_NAMES
 from slicewise.data.specs import Split
-from slicewise.recipes.methods import METHODS, method_settings
 
 INTRODUCTION = """\
 # Config reference

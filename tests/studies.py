@@ -20,7 +20,7 @@ from samples import ROOT, local_rules
 
 from benchmarks.in_process import run_in_process
 
-AFTER_PREPARE = {path.stem for path in ROOT.glob("src/slicewise/stages/*.py")} - {
+AFTER_PREPARE = {path.stem for path in ROOT.glob("src/slicewise/workflow/stages/*.py")} - {
     "download",
     "prepare",
 }

@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from contextlib import chdir
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +14,13 @@ from studies import in_process
 import slicewise as sw
 from slicewise.cli.main import main
 from slicewise.data.specs import DataSpec
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.notation import with_calendar
+from slicewise.data.tables.schema import RowReader
 from slicewise.data.user_table import load_table
+from slicewise.files import ledger
 from slicewise.files.errors import InputError
 from slicewise.models.pyfunc import _load_pyfunc
-from slicewise.tables.columns import Column
-from slicewise.tables.notation import with_calendar
-from slicewise.tables.schema import RowReader
 
 pytestmark = pytest.mark.xdist_group("predicting")
 
@@ -191,8 +193,9 @@ def test_out_is_a_file_and_may_replace_an_earlier_output(study, capsys):
 
 
 def test_an_earlier_model_is_named_as_such(study, tmp_path, capsys):
-    shutil.copy(study / "results/t/model.skops", tmp_path)
-    (tmp_path / "summary.json").write_text('{"verdict": {"kept_earlier_model": true}}')
+    shutil.copytree(study / "results", tmp_path / "results")
+    with chdir(tmp_path):
+        ledger.expect("t", "the version of a run that was interrupted", {})
     predict(tmp_path, save(TABLE, tmp_path / "new.csv"))
     assert "this is the earlier model" in capsys.readouterr().err
 

@@ -3,10 +3,10 @@ import yaml
 from samples import ROOT
 
 from benchmarks.in_process import jobs_of
+from slicewise.config.components import build
 from slicewise.config.loading import ConfigError, load_study
+from slicewise.config.methods import estimator_recipe
 from slicewise.config.resolving import Resolver
-from slicewise.recipes.components import build
-from slicewise.recipes.methods import estimator_recipe
 
 
 def resolved(text):
@@ -122,7 +122,10 @@ def test_a_twin_sees_the_columns_that_pick_the_slice():
 
 
 def test_a_class_by_its_path_in_the_first_release():
-    text = "{representations: {r: [slicewise.auto" + ".features.KernelFeatures]}, models: {m: {representation: r}}}"
+    text = """
+    representations: {r: [slicewise.auto.features.KernelFeatures]}
+    models: {m: {representation: r}}
+    """
     (step,) = resolved(text)["m"]["representation"]["steps"]
     assert type(build(step)).__name__ == "KernelFeatures"
 

@@ -8,8 +8,8 @@ from slicewise.data.dataset import Dataset
 from slicewise.data.folds import make_folds
 from slicewise.data.screening import giveaways
 from slicewise.data.specs import Split
+from slicewise.data.tables.columns import Column
 from slicewise.files.errors import InputError
-from slicewise.tables.columns import Column
 
 
 def dataset_of(n_rows, seed):

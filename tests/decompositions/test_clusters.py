@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from samples import public
 from sklearn.mixture import GaussianMixture
 
+from slicewise.core.rows import Rows
 from slicewise.decompositions.cells import grow_cells
 from slicewise.decompositions.clusters import Clusters
-from slicewise.foundation.rows import Rows
 
 
 def plan(X, **settings):

@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import slicewise as sw
-from slicewise.foundation.conditioning import Conditioner
+from slicewise.core.conditioning import Conditioner
 from slicewise.representations.axes import principal_axes
 
 GENERATOR = np.random.default_rng(0)

@@ -7,8 +7,8 @@ from sklearn import metrics
 
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import Fold
-from slicewise.evaluation.intervals import Design, estimate
-from slicewise.evaluation.metrics import METRICS, Answers
+from slicewise.evaluation.intervals import ScoredRows, estimate
+from slicewise.evaluation.metrics import METRICS, Predictions
 from slicewise.evaluation.scoring import Scoring
 
 
@@ -19,7 +19,7 @@ def value(name, answers):
 def random_answers(generator, n_rows, n_classes):
     y = np.r_[np.arange(n_classes), generator.geometric(0.5, n_rows) % n_classes]
     proba = generator.dirichlet(np.ones(n_classes), len(y)) + 0.3 * np.eye(n_classes)[y]
-    return Answers(y, proba / 1.3, proba.argmax(axis=1))
+    return Predictions(y, proba / 1.3, proba.argmax(axis=1))
 
 
 @given(st.integers(3, 6), st.integers(0, 999))
@@ -49,7 +49,7 @@ def test_rows_losses_give_the_metrics_real_spread(name):
 def test_one_fold_gives_the_paired_t_test():
     gains, rows = np.random.default_rng(0).normal(0.2, 1, 50), np.arange(50)
     found, expected = (
-        estimate(gains, Design(rows, rows * 0, rows, 0.4)),
+        estimate(gains, ScoredRows(rows, rows * 0, rows, 0.4)),
         stats.ttest_1samp(gains, 0),
     )
     assert (found.p_value, found.low) == pytest.approx(
@@ -59,7 +59,7 @@ def test_one_fold_gives_the_paired_t_test():
 
 def test_folds_get_nadeau_and_bengios_correction():
     by_fold, rows = np.array([0.1, 0.3, 0.2, 0.5, 0.0]), np.arange(500)
-    found = estimate(by_fold[rows % 5], Design(rows, rows % 5, rows, 0.25))
+    found = estimate(by_fold[rows % 5], ScoredRows(rows, rows % 5, rows, 0.25))
     assert found.high - found.mean == pytest.approx(
         stats.t.isf(0.025, 4) * np.sqrt(by_fold.var(ddof=1) * (1 / 5 + 1 / 4))
     )
@@ -67,20 +67,20 @@ def test_folds_get_nadeau_and_bengios_correction():
 
 def test_neither_repeats_nor_rows_of_one_group_add_certainty():
     gains, rows = np.random.default_rng(0).normal(size=40), np.arange(40)
-    once = estimate(gains, Design(rows, rows * 0, rows, 0.4))
+    once = estimate(gains, ScoredRows(rows, rows * 0, rows, 0.4))
     for folds in (np.repeat(np.arange(10), 40), np.zeros(400)):
         assert estimate(
-            np.tile(gains, 10), Design(np.arange(400), folds, np.tile(rows, 10), 0.4)
+            np.tile(gains, 10), ScoredRows(np.arange(400), folds, np.tile(rows, 10), 0.4)
         ).low == pytest.approx(once.low)
 
 
 def test_a_few_wins_and_no_loss_are_no_evidence():
     rows = np.arange(1000)
-    assert estimate((rows < 4) * 1.0, Design(rows, rows * 0, rows, 0.4), step=1).low < 0
+    assert estimate((rows < 4) * 1.0, ScoredRows(rows, rows * 0, rows, 0.4), step=1).low < 0
 
 
 def test_auc_on_one_class_is_undefined():
-    answers = Answers(np.ones(5, int), np.full((5, 2), 0.5), np.ones(5, int))
+    answers = Predictions(np.ones(5, int), np.full((5, 2), 0.5), np.ones(5, int))
     assert np.isnan(value("roc_auc", answers))
     assert METRICS["roc_auc"].show(value("roc_auc", answers)) == "undefined"
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
 from slicewise import KernelClassifier, KernelRegressor
-from slicewise.foundation.rows import Rows
+from slicewise.core.rows import Rows
 
 GENERATOR = np.random.default_rng(0)
 X = GENERATOR.normal(size=(300, 3))

@@ -11,7 +11,7 @@ from samples import ROOT
 from stored import FORMAT_1, ROWS, answers
 
 import slicewise as sw
-from slicewise.auto.features import KernelFeatures
+from slicewise.estimators.auto.features import KernelFeatures
 from slicewise.files.errors import InputError
 from slicewise.models import saving
 from slicewise.models.migration import current_path

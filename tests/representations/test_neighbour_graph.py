@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 
-from slicewise.foundation.distances import nearest_rows
+from slicewise.core.distances import nearest_rows
 from slicewise.representations import umap_embedding
 
 

@@ -6,7 +6,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
 import slicewise as sw
-from slicewise.foundation.rows import Rows
+from slicewise.core.rows import Rows
 from slicewise.representations.encoding import MAX_CATEGORIES, TableEncoder
 
 

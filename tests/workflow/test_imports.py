@@ -9,29 +9,16 @@ from samples import ROOT
 
 from slicewise.workflow.fingerprints import reachable
 
-LEARNING = [
-    "foundation",
-    "representations",
-    "decompositions",
-    "learners",
-    "combinations",
-    "estimators",
-    "auto",
-    "suggesting",
-]
-# A subpackage imports only from those before it.
+LEARNING = ["core", "representations", "decompositions", "learners", "estimators"]
+# A package imports only from those before it.
 ORDER = [
     *LEARNING,
     "files",
-    "tables",
     "data",
-    "recipes",
-    "config",
     "models",
+    "config",
     "evaluation",
-    "tracking",
-    "report",
-    "stages",
+    "reporting",
     "workflow",
     "cli",
 ]
@@ -68,7 +55,8 @@ def test_every_subpackage_has_its_place():
 @pytest.mark.parametrize("package", ORDER)
 def test_imports_point_one_way(package):
     own, others = reachable(
-        f"slicewise.{package}.{path.stem}" for path in ROOT.glob(f"src/slicewise/{package}/*.py")
+        ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
+        for path in ROOT.glob(f"src/slicewise/{package}/**/*.py")
     )
     assert {module.split(".")[1] for module in own} <= set(ORDER[: ORDER.index(package) + 1])
     if package in LEARNING:
@@ -79,11 +67,12 @@ def test_imports_point_one_way(package):
 def test_a_stages_fingerprint_covers_what_it_imports(stage):
     real = {
         name
-        for name in loaded_by(f"import slicewise.stages.{stage}")
-        if name.startswith("slicewise.") and name.count(".") == 2
+        for name in loaded_by(f"import slicewise.workflow.stages.{stage}")
+        if name.startswith("slicewise.")
+        and (ROOT / "src" / f"{name.replace('.', '/')}.py").exists()
     }
-    assert f"slicewise.stages.{stage}" in real
-    assert real <= reachable([f"slicewise.stages.{stage}"])[0]
+    assert f"slicewise.workflow.stages.{stage}" in real
+    assert real <= reachable([f"slicewise.workflow.stages.{stage}"])[0]
 
 
 def test_the_package_and_its_help_load_nothing_heavy():

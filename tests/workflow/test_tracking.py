@@ -11,11 +11,11 @@ import pytest
 from studies import serving
 
 from benchmarks.in_process import jobs_of
-from slicewise.stages import track
-from slicewise.tracking.experiments import STUDY_TAG
-from slicewise.tracking.parameters import flatten
-from slicewise.tracking.receipts import runs_are_lost
-from slicewise.tracking.store import open_store
+from slicewise.reporting.tracking.experiments import STUDY_TAG
+from slicewise.reporting.tracking.parameters import flatten
+from slicewise.reporting.tracking.receipts import runs_are_lost
+from slicewise.reporting.tracking.store import open_store
+from slicewise.workflow.stages import track
 
 pytestmark = [pytest.mark.xdist_group("faults"), pytest.mark.filterwarnings("ignore")]
 

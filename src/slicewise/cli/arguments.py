@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from slicewise.data.locations import expand, file_name, is_url
+from slicewise.data.tables.options import ReadOptions
 from slicewise.files.errors import InputError
-from slicewise.tables.options import ReadOptions
 
 
 def given(arguments: Namespace, *names: str) -> dict[str, Any]:

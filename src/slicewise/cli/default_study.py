@@ -7,8 +7,8 @@ import numpy as np
 
 from slicewise.data.dataset import Dataset
 from slicewise.data.specs import Split
+from slicewise.data.tables.schema import require_column
 from slicewise.learners.kernel import AFFORDABLE_ROWS
-from slicewise.tables.schema import require_column
 
 _SLICE_ROWS = 3000
 _ROWS_PER_CLUSTER = 100

@@ -12,22 +12,22 @@ import pandas as pd
 
 from slicewise.cli.arguments import local_file, read_options
 from slicewise.cli.output_file import check_output
-from slicewise.evaluation.metrics import METRICS, Answers
+from slicewise.core.arrays import Array
+from slicewise.data.tables.categories import respelled
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.extra_rows import empty_rows
+from slicewise.data.tables.formats import read_chunks
+from slicewise.data.tables.inference import infer_column
+from slicewise.data.tables.parsing import parse_column
+from slicewise.data.tables.schema import RowReader, find_column
+from slicewise.data.tables.source import Source
+from slicewise.data.tables.text import rows_named, texts
+from slicewise.evaluation.metrics import METRICS, Predictions
 from slicewise.files.errors import InputError
 from slicewise.files.ledger import staleness
 from slicewise.files.writing import write_csv
-from slicewise.foundation.arrays import Array
 from slicewise.models.saving import find_model, load
 from slicewise.models.study_model import StudyModel
-from slicewise.tables.categories import respelled
-from slicewise.tables.columns import Column
-from slicewise.tables.extra_rows import empty_rows
-from slicewise.tables.formats import read_chunks
-from slicewise.tables.inference import infer_column
-from slicewise.tables.parsing import parse_column
-from slicewise.tables.schema import RowReader, find_column
-from slicewise.tables.source import Source
-from slicewise.tables.text import rows_named, texts
 
 _SUSPICIOUSLY_FAR = 0.05
 
@@ -103,7 +103,7 @@ class _Prediction:
         names = (
             ("rmse", "mae") if self.model.classes_ is None else ("accuracy", "balanced_accuracy")
         )
-        answers = Answers(truth, np.zeros((len(truth), 0)), guesses)
+        answers = Predictions(truth, np.zeros((len(truth), 0)), guesses)
         scores = [
             f"{metric.label} {metric.show(metric.value(metric.losses(answers).mean()))}"
             for metric in map(METRICS.__getitem__, names)

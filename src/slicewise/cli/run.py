@@ -149,10 +149,10 @@ def _location(table: str, role: str, folder: Path) -> Any:
 def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str, Any]:
     """Read the table first, so that any fault in it shows before a file is written."""
     from slicewise.cli.default_study import default_models, slug
-    from slicewise.combinations.decisions import cost_matrix
     from slicewise.config.loading import at_key
     from slicewise.data.folds import make_folds
     from slicewise.data.user_table import load_table
+    from slicewise.estimators.combinations.decisions import cost_matrix
 
     table = asked["dataset"]["table"]
     name = name or slug((file_name(table) if is_url(table) else Path(table).name).partition(".")[0])

@@ -15,11 +15,11 @@ from slicewise.data.locations import file_name, is_url
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import read_table
 from slicewise.data.target import read_target
+from slicewise.estimators.suggesting import suggest
 from slicewise.files.errors import InputError
 from slicewise.files.writing import write_csv, write_rows
 from slicewise.representations.encoding import TableEncoder
 from slicewise.representations.scaling import MixedScaler
-from slicewise.suggesting.spread import suggest
 
 
 def _spec(arguments: Namespace) -> tuple[DataSpec, Path]:

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from slicewise.config.components import Recipe
 from slicewise.files.errors import did_you_mean
 from slicewise.models.migration import current_path
-from slicewise.recipes.components import Recipe
 
 Entry = tuple[str, dict[str, Any]]
 

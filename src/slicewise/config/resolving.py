@@ -7,14 +7,14 @@ from typing import Any
 
 import yaml
 
+from slicewise.config.components import Recipe, build, import_class, recipes_in
 from slicewise.config.loading import ConfigError, at_key
+from slicewise.config.methods import METHODS, estimator_recipe, method_settings
 from slicewise.config.names import plain, resolve
 from slicewise.config.schema import BASELINES, BUILT_IN_REPRESENTATIONS, Model, Study
 from slicewise.config.twins import add_twins, named_by_content
 from slicewise.estimators.method import Method
 from slicewise.files.errors import did_you_mean
-from slicewise.recipes.components import Recipe, build, import_class, recipes_in
-from slicewise.recipes.methods import METHODS, estimator_recipe, method_settings
 
 
 class Resolver:

@@ -4,8 +4,8 @@ import hashlib
 import json
 from typing import Any
 
-from slicewise.recipes.components import Recipe, build
-from slicewise.recipes.methods import METHODS, with_defaults
+from slicewise.config.components import Recipe, build
+from slicewise.config.methods import METHODS, with_defaults
 
 
 def add_twins(models: dict[str, Recipe]) -> dict[str, Recipe]:

@@ -5,11 +5,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from slicewise.foundation.arrays import Array
-from slicewise.tables.columns import Column
-from slicewise.tables.dates import short_years
-from slicewise.tables.inference import obstacle
-from slicewise.tables.text import LOST_IN_PANDAS, distinct_texts, listed, rows_named
+from slicewise.core.arrays import Array
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.dates import short_years
+from slicewise.data.tables.inference import obstacle
+from slicewise.data.tables.text import LOST_IN_PANDAS, distinct_texts, listed, rows_named
 
 _NOTES_OF_A_KIND = 8
 _AS_CATEGORIES = "are read as categories"

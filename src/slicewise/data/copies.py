@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from slicewise.core.arrays import Array
+from slicewise.core.copies import first_copies
 from slicewise.data.dataset import Dataset
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.copies import first_copies
 
 
 def find_copies(dataset: Dataset) -> Array:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from slicewise.foundation.arrays import Array
-from slicewise.tables.columns import Column
+from slicewise.core.arrays import Array
+from slicewise.data.tables.columns import Column
 
 
 @dataclass

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from slicewise.core.arrays import Array
 from slicewise.data.column_notes import ColumnNotes
 from slicewise.data.screening import reason_to_drop
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import Table, unreadable
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.inference import are_words, infer_column
+from slicewise.data.tables.notation import with_calendar, with_grouping
+from slicewise.data.tables.parsing import parse_column
+from slicewise.data.tables.schema import require_column
+from slicewise.data.tables.text import distinct_texts
 from slicewise.files.errors import InputError
-from slicewise.foundation.arrays import Array
-from slicewise.tables.columns import Column
-from slicewise.tables.inference import are_words, infer_column
-from slicewise.tables.notation import with_calendar, with_grouping
-from slicewise.tables.parsing import parse_column
-from slicewise.tables.schema import require_column
-from slicewise.tables.text import distinct_texts
 
 
 @dataclass

@@ -13,11 +13,11 @@ from sklearn.model_selection import (
     train_test_split,
 )
 
+from slicewise.core.arrays import Array
+from slicewise.core.seeds import derive_seed
 from slicewise.data.dataset import Dataset
 from slicewise.data.specs import Split
 from slicewise.files.errors import InputError
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.seeds import derive_seed
 
 _MAX_ROWS_FOR_CV = 3000
 _ROWS_FOR_ONE_SELECTION_FOLD = 100_000

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from slicewise.data.dataset import Dataset
-from slicewise.tables.columns import CLOCK, Column
-from slicewise.tables.text import listed
+from slicewise.data.tables.columns import CLOCK, Column
+from slicewise.data.tables.text import listed
 
 _KINDS = {
     "number": "Numbers",

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from slicewise.core.arrays import Array
+from slicewise.core.seeds import sample_of
 from slicewise.data.dataset import Dataset
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.seeds import sample_of
-from slicewise.tables.columns import Column
-from slicewise.tables.text import BLANKS, UNCALCULATED
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.text import BLANKS, UNCALCULATED
 
 _NAMED_AS_KEY = re.compile(
     r"(?i:(^|[\W_])(id|key|no|nr|number|index|row)$|^id[\W_]|^unnamed)|[a-z]I[dD]$"

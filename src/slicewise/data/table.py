@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from slicewise.core.arrays import Array
 from slicewise.data.specs import DataSpec
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.extra_rows import without_extra_rows
+from slicewise.data.tables.formats import read_chunks
+from slicewise.data.tables.inference import infer_column
+from slicewise.data.tables.notation import Notations
+from slicewise.data.tables.options import option_hint
+from slicewise.data.tables.parsing import parse_column
+from slicewise.data.tables.schema import require_column
+from slicewise.data.tables.source import Source
 from slicewise.files.errors import InputError
-from slicewise.foundation.arrays import Array
-from slicewise.tables.columns import Column
-from slicewise.tables.extra_rows import without_extra_rows
-from slicewise.tables.formats import read_chunks
-from slicewise.tables.inference import infer_column
-from slicewise.tables.notation import Notations
-from slicewise.tables.options import option_hint
-from slicewise.tables.parsing import parse_column
-from slicewise.tables.schema import require_column
-from slicewise.tables.source import Source
 
 
 @dataclass

@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from slicewise.core.arrays import Array
 from slicewise.data.dataset import Dataset
 from slicewise.data.features import read_features, split_columns
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import Table, read_table
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.notation import with_calendar
+from slicewise.data.tables.schema import RowReader
+from slicewise.data.tables.text import texts
 from slicewise.data.target import check_classes, notes_on_labels, read_target
 from slicewise.files.errors import InputError
-from slicewise.foundation.arrays import Array
-from slicewise.tables.columns import Column
-from slicewise.tables.notation import with_calendar
-from slicewise.tables.schema import RowReader
-from slicewise.tables.text import texts
 
 _LEAST_LABELLED = 20
 _PERIODS = 90

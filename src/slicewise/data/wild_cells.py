@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slicewise.core.arrays import Array
+from slicewise.core.outliers import is_wild, usual_range
 from slicewise.data.dataset import Dataset
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.outliers import is_wild, usual_range
-from slicewise.tables.columns import Column
+from slicewise.data.tables.columns import Column
 
 _NAMED_CELLS = 3
 _NAMED_COLUMNS = 5

@@ -11,7 +11,7 @@ from math import ceil
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from slicewise.foundation.arrays import (
+from slicewise.core.arrays import (
     Array,
     Estimator,
     Matrix,
@@ -20,10 +20,10 @@ from slicewise.foundation.arrays import (
     normalise_rows,
     positions_by_value,
 )
-from slicewise.foundation.centres import quick_centres
-from slicewise.foundation.distances import nearest_centre, smallest, squared_distances
-from slicewise.foundation.seeds import derive_seed, sample_of
-from slicewise.foundation.threads import parallel_map
+from slicewise.core.centres import quick_centres
+from slicewise.core.distances import nearest_centre, smallest, squared_distances
+from slicewise.core.seeds import derive_seed, sample_of
+from slicewise.core.threads import parallel_map
 
 _MAX_BRANCHES = 256
 # Cells come out unequal, so aiming below the limit saves splitting most of them again.

@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from slicewise.core.arrays import Array
+from slicewise.core.parameters import check_count
+from slicewise.core.rows import Rows
+from slicewise.core.threads import parallel_map
 from slicewise.decompositions.kmeans_splits import class_counts
 from slicewise.decompositions.plan import Plan, two_sided_slice
 from slicewise.decompositions.probe import probe_features
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.parameters import check_count
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.threads import parallel_map
 
 _PROBE_FOLDS = 3
 

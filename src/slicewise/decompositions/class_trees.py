@@ -5,6 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from slicewise.core.parameters import check_choice, check_count
+from slicewise.core.rows import Rows
+from slicewise.core.seeds import derive_seed
+from slicewise.core.threads import parallel_map
 from slicewise.decompositions.kmeans_splits import kmeans_tree
 from slicewise.decompositions.mapping import (
     Tree,
@@ -16,10 +20,6 @@ from slicewise.decompositions.mapping import (
 )
 from slicewise.decompositions.plan import Plan, two_sided_slice
 from slicewise.decompositions.searched_splits import searched_tree
-from slicewise.foundation.parameters import check_choice, check_count
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.seeds import derive_seed
-from slicewise.foundation.threads import parallel_map
 
 _ROWS_PER_CLASS_LATER = 25
 

@@ -8,15 +8,15 @@ from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from slicewise.core.arrays import Array, Estimator, Matrix, positions_by_value, row_hashes
+from slicewise.core.conditioning import Conditioner, conditioned, may_shift_for
+from slicewise.core.distances import smallest, squared_distances
+from slicewise.core.parameters import as_floats, check_count, check_flag
+from slicewise.core.rows import Rows
+from slicewise.core.seeds import derive_seed, seeded_clone
+from slicewise.core.threads import one_native_thread
 from slicewise.decompositions.cells import Cells, grow_cells
 from slicewise.decompositions.plan import Plan, Slice
-from slicewise.foundation.arrays import Array, Estimator, Matrix, positions_by_value, row_hashes
-from slicewise.foundation.conditioning import Conditioner, conditioned, may_shift_for
-from slicewise.foundation.distances import smallest, squared_distances
-from slicewise.foundation.parameters import as_floats, check_count, check_flag
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.seeds import derive_seed, seeded_clone
-from slicewise.foundation.threads import one_native_thread
 
 # In place of a clusterer: the default one, for columns whose scales are meant.
 UNSCALED = "unscaled"

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from slicewise.core.arrays import Array
 from slicewise.decompositions.class_trees import TreeRouter
 from slicewise.decompositions.mapping import to_mapping
 from slicewise.decompositions.plan import Plan
-from slicewise.foundation.arrays import Array
 
 
 def describe(plan: Plan, classes: Array | None, y: Array) -> dict[str, Any]:

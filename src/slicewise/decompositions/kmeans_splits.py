@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from sklearn.cluster import KMeans
 
+from slicewise.core.arrays import Array, Matrix, row_hashes
+from slicewise.core.conditioning import Conditioner
+from slicewise.core.rows import Rows
+from slicewise.core.seeds import derive_seed, sample_keeping_classes
+from slicewise.core.threads import parallel_map
 from slicewise.decompositions.mapping import Tree, complete
 from slicewise.decompositions.probe import without_blanks
-from slicewise.foundation.arrays import Array, Matrix, row_hashes
-from slicewise.foundation.conditioning import Conditioner
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.seeds import derive_seed, sample_keeping_classes
-from slicewise.foundation.threads import parallel_map
 
 _MAX_ROWS = 5000
 # Trying every k costs the cube of the classes over a tree, so large groups try a few.

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from slicewise.foundation.arrays import Array, positions_by_value
-from slicewise.foundation.distances import nearest_centre, squared_distances
-from slicewise.foundation.outliers import tamed_rows, usual_ranges
-from slicewise.foundation.parameters import check_count, checked_input
-from slicewise.foundation.seeds import as_seed, sample_of
-from slicewise.foundation.threads import one_native_thread
+from slicewise.core.arrays import Array, positions_by_value
+from slicewise.core.distances import nearest_centre, squared_distances
+from slicewise.core.outliers import tamed_rows, usual_ranges
+from slicewise.core.parameters import check_count, checked_input
+from slicewise.core.seeds import as_seed, sample_of
+from slicewise.core.threads import one_native_thread
 
 _CANDIDATES = 64
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from slicewise.foundation.arrays import Array
+from slicewise.core.arrays import Array
 
 # A class code, or a tuple of subtrees. More than two means a group that is yet to be split.
 Tree: TypeAlias = int | tuple["Tree", ...]

@@ -5,10 +5,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.parameters import check_count
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.seeds import sample_of
+from slicewise.core.arrays import Array
+from slicewise.core.parameters import check_count
+from slicewise.core.rows import Rows
+from slicewise.core.seeds import sample_of
 
 
 @dataclass(frozen=True)

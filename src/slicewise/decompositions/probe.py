@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from slicewise.foundation.arrays import Array, Matrix, dense, extremes
-from slicewise.foundation.conditioning import Conditioner, varies
-from slicewise.foundation.threads import one_native_thread
+from slicewise.core.arrays import Array, Matrix, dense, extremes
+from slicewise.core.conditioning import Conditioner, varies
+from slicewise.core.threads import one_native_thread
 
 _MAX_FEATURES = 64
 

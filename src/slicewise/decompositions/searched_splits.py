@@ -9,15 +9,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import entr, log_ndtr, logsumexp
 
+from slicewise.core.arrays import Array, mean_by_label
+from slicewise.core.centres import quick_centres
+from slicewise.core.distances import nearest_centre, squared_distances
+from slicewise.core.newton import fit_logistic
+from slicewise.core.rows import Rows
+from slicewise.core.threads import one_native_thread
 from slicewise.decompositions.kmeans_splits import best_fit, class_counts
 from slicewise.decompositions.mapping import Tree, complete, leaves
 from slicewise.decompositions.probe import probe_features
-from slicewise.foundation.arrays import Array, mean_by_label
-from slicewise.foundation.centres import quick_centres
-from slicewise.foundation.distances import nearest_centre, squared_distances
-from slicewise.foundation.newton import fit_logistic
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.threads import one_native_thread
 
 _ROWS_PER_CLASS = 500
 _ROWS_PER_SPLIT = 6000

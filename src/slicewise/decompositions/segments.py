@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slicewise.core.arrays import Array, Matrix, dense, positions_by_value
+from slicewise.core.parameters import check_count
+from slicewise.core.rows import Rows
 from slicewise.decompositions.plan import Plan, Slice
-from slicewise.foundation.arrays import Array, Matrix, dense, positions_by_value
-from slicewise.foundation.parameters import check_count
-from slicewise.foundation.rows import Rows
 
 MAX_SEGMENTS = 1000
 

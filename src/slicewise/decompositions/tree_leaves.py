@@ -8,11 +8,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from slicewise.foundation.arrays import FLOATS, Array
-from slicewise.foundation.conditioning import Conditioner, conditioned
-from slicewise.foundation.outliers import tamed_target
-from slicewise.foundation.parameters import check_count, check_positive
-from slicewise.foundation.trees import Trees
+from slicewise.core.arrays import FLOATS, Array
+from slicewise.core.conditioning import Conditioner, conditioned
+from slicewise.core.outliers import tamed_target
+from slicewise.core.parameters import check_count, check_positive
+from slicewise.core.trees import Trees
 
 
 def numbered_leaves(left: Array, right: Array, feature: Array, threshold: Array) -> Trees:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from slicewise.combinations.class_splits import normalised_scores, pairwise_votes
+from slicewise.core.arrays import Array, Estimator
 from slicewise.decompositions.class_subsets import AllPairs, EachClass
+from slicewise.estimators.combinations.class_splits import normalised_scores, pairwise_votes
 from slicewise.estimators.engine import Query, SlicedClassifier
 from slicewise.estimators.method import Method
-from slicewise.foundation.arrays import Array, Estimator
 
 
 class _Reduction(SlicedClassifier):

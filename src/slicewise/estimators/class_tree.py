@@ -4,12 +4,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from slicewise.combinations.class_splits import along_paths
+from slicewise.core.arrays import Array, Estimator, Matrix
 from slicewise.decompositions.class_trees import ClassTrees
 from slicewise.decompositions.mapping import to_mapping
+from slicewise.estimators.combinations.class_splits import along_paths
 from slicewise.estimators.engine import Query, SlicedClassifier
 from slicewise.estimators.method import Method
-from slicewise.foundation.arrays import Array, Estimator, Matrix
 
 
 class ClassTreeClassifier(SlicedClassifier):

@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 from sklearn.cluster import KMeans
 
-from slicewise.combinations.blending import (
+from slicewise.core.arrays import Array, Estimator, Matrix, positions_by_value
+from slicewise.core.parameters import check_choice, check_count, checked_input
+from slicewise.core.rows import Rows
+from slicewise.core.threads import parallel_map
+from slicewise.decompositions.clusters import Clusters, is_default
+from slicewise.decompositions.segments import Segments
+from slicewise.estimators.combinations.blending import (
     SCHEMES,
     majority_vote,
     reliabilities,
     weighted_mean,
     without_certainty,
 )
-from slicewise.decompositions.clusters import Clusters, is_default
-from slicewise.decompositions.segments import Segments
 from slicewise.estimators.engine import Query, SlicedClassifier, SlicedEstimator, SlicedRegressor
 from slicewise.estimators.method import Method
 from slicewise.estimators.slice_fitting import FittedSlice
-from slicewise.foundation.arrays import Array, Estimator, Matrix, positions_by_value
-from slicewise.foundation.parameters import check_choice, check_count, checked_input
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.threads import parallel_map
 
 _LEAST_BLENDED = 3
 

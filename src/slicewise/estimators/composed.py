@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from slicewise.combinations.second_opinions import more_confident, settle_pairs
+from slicewise.core.arrays import Array, Estimator
+from slicewise.core.outliers import tamed_rows
+from slicewise.core.rows import Rows
+from slicewise.core.seeds import seeded_clone
 from slicewise.decompositions.class_subsets import ConfusedPairs
 from slicewise.decompositions.plan import NoSlices
 from slicewise.estimators.class_subsets import OneVsRestClassifier
 from slicewise.estimators.class_tree import ClassTreeClassifier
+from slicewise.estimators.combinations.second_opinions import more_confident, settle_pairs
 from slicewise.estimators.engine import Query, SlicedClassifier, SlicedEstimator
 from slicewise.estimators.method import Method
 from slicewise.estimators.slice_fitting import fit_options, learner_outputs
-from slicewise.foundation.arrays import Array, Estimator
-from slicewise.foundation.outliers import tamed_rows
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.seeds import seeded_clone
 
 
 class _Composed(SlicedClassifier):

@@ -7,10 +7,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from slicewise.combinations.decisions import balanced_costs, cost_matrix, decide
+from slicewise.core.arrays import Array, Estimator
+from slicewise.core.rows import Rows
+from slicewise.estimators.combinations.decisions import balanced_costs, cost_matrix, decide
 from slicewise.estimators.flat import FlatClassifier
-from slicewise.foundation.arrays import Array, Estimator
-from slicewise.foundation.rows import Rows
 
 
 class CostSensitiveClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):

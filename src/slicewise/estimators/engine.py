@@ -14,22 +14,22 @@ from sklearn.linear_model import Ridge
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 
-from slicewise.decompositions.plan import Decomposition, Plan, Slice, Whole
-from slicewise.estimators.fallback import any_refused, with_fallback
-from slicewise.estimators.slice_fitting import FittedSlice, fit_slice
-from slicewise.foundation.arrays import Array, Estimator, Matrix, blocks
-from slicewise.foundation.conditioning import Conditioner, conditioned, may_shift_for
-from slicewise.foundation.parameters import (
+from slicewise.core.arrays import Array, Estimator, Matrix, blocks
+from slicewise.core.conditioning import Conditioner, conditioned, may_shift_for
+from slicewise.core.parameters import (
     as_floats,
     check_flag,
     checked_input,
     takes_nan,
     takes_sparse,
 )
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.seeds import as_seed, sample_of, seeded_clone
-from slicewise.foundation.temperature import fit_sharpness, softmax_rows
-from slicewise.foundation.threads import parallel_map
+from slicewise.core.rows import Rows
+from slicewise.core.seeds import as_seed, sample_of, seeded_clone
+from slicewise.core.temperature import fit_sharpness, softmax_rows
+from slicewise.core.threads import parallel_map
+from slicewise.decompositions.plan import Decomposition, Plan, Slice, Whole
+from slicewise.estimators.fallback import any_refused, with_fallback
+from slicewise.estimators.slice_fitting import FittedSlice, fit_slice
 from slicewise.learners.base import Learner
 from slicewise.learners.logistic import LogisticClassifier, LogisticStack
 

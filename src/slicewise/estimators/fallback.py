@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
+from slicewise.core.arrays import Array, Estimator
+from slicewise.core.rows import Rows
+from slicewise.core.threads import one_native_thread
 from slicewise.decompositions.plan import Slice
 from slicewise.estimators.slice_fitting import FittedSlice, fit_slice, on_sides
-from slicewise.foundation.arrays import Array, Estimator
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.threads import one_native_thread
 
 
 def any_refused(fitted: Sequence[FittedSlice]) -> bool:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from slicewise.core.arrays import Array, Estimator
 from slicewise.decompositions.plan import Whole
 from slicewise.estimators.engine import Query, SlicedClassifier, SlicedEstimator, SlicedRegressor
 from slicewise.estimators.method import Method
-from slicewise.foundation.arrays import Array, Estimator
 
 
 class _Flat(SlicedEstimator):

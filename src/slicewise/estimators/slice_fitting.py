@@ -9,13 +9,13 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from slicewise.core.arrays import Array, Estimator, Matrix, normalise_rows, row_hashes
+from slicewise.core.parameters import weight_keyword
+from slicewise.core.rows import Rows
+from slicewise.core.seeds import derive_seed, seeded_clone
+from slicewise.core.temperature import softmax_rows
+from slicewise.core.threads import parallel_map
 from slicewise.decompositions.plan import Slice
-from slicewise.foundation.arrays import Array, Estimator, Matrix, normalise_rows, row_hashes
-from slicewise.foundation.parameters import weight_keyword
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.seeds import derive_seed, seeded_clone
-from slicewise.foundation.temperature import softmax_rows
-from slicewise.foundation.threads import parallel_map
 from slicewise.learners.base import Learner
 
 _INNER_FOLDS = 3

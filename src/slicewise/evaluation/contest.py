@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from slicewise.core.arrays import Array
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import Fold
-from slicewise.evaluation.intervals import LEVEL, Design, Estimate, estimate
-from slicewise.evaluation.metrics import Answers, Metric
+from slicewise.evaluation.intervals import LEVEL, Estimate, ScoredRows, estimate
+from slicewise.evaluation.metrics import Metric, Predictions
 from slicewise.evaluation.results import ModelFacts, ModelResult, Role
 from slicewise.evaluation.scoring import Scoring
-from slicewise.foundation.arrays import Array
 
 # Predictions that differ by this share of the target's spread are the same but for rounding.
 _RESOLUTION = 1e-5
@@ -44,11 +44,11 @@ class Contest:
         return [fold for fold in self.folds if fold.role == "selection"]
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> ScoredRows:
         rows = np.concatenate([fold.test for fold in self.tests])
         folds = np.repeat(np.arange(len(self.tests)), [len(fold.test) for fold in self.tests])
         n_train = sum(self.dataset.labelled[fold.train].sum() for fold in self.tests)
-        return Design(rows, folds, self.units[rows], len(rows) / n_train)
+        return ScoredRows(rows, folds, self.units[rows], len(rows) / n_train)
 
     @cached_property
     def level(self) -> float:
@@ -66,7 +66,7 @@ class Contest:
         twin = self.recipes[name]["twin"]
         return twin if self.facts(name).role == "sliced" and twin in self.results else None
 
-    def answers(self, name: str, folds: list[Fold] | None = None) -> Answers:
+    def answers(self, name: str, folds: list[Fold] | None = None) -> Predictions:
         """Pooled over the folds; the test folds by default."""
         folds = self.tests if folds is None else folds
         results = self.results[name].folds
@@ -93,7 +93,7 @@ class Contest:
     def gain(self, name: str, over: str, level: float = LEVEL) -> Estimate:
         return self.estimate(self.losses(over) - self.losses(name), level)
 
-    def regret(self, answers: Answers, metric: Metric) -> float:
+    def regret(self, answers: Predictions, metric: Metric) -> float:
         """The loss above that of a perfect model, which costs can put anywhere."""
         least = 0.0
         if metric.name == "cost" and answers.costs is not None:
@@ -101,7 +101,7 @@ class Contest:
         return float(metric.losses(answers).mean()) - least
 
     @cached_property
-    def blind_answers(self) -> Answers:
+    def blind_answers(self) -> Predictions:
         """The best that ignore the features."""
         y, costs = self.dataset.y[self.design.rows], self.scoring.costs
         if self.dataset.classes is None:

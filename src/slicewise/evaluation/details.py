@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from slicewise.core.arrays import Array
 from slicewise.evaluation.contest import Contest
 from slicewise.evaluation.intervals import LEVEL, verdict_of
-from slicewise.evaluation.metrics import Answers
-from slicewise.foundation.arrays import Array
+from slicewise.evaluation.metrics import Predictions
 
 _CALIBRATION_EDGES = np.array([0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97])
 _RESIDUAL_POINTS = 1500
@@ -38,7 +38,7 @@ def model_details(
     return details | {"calibration": _calibration(answers) if has_probabilities else None}
 
 
-def _calibration(answers: Answers) -> list[list[float]]:
+def _calibration(answers: Predictions) -> list[list[float]]:
     """For each band of confidence: its mean, the share of right answers, and the rows."""
     confidence, right = answers.outputs.max(axis=1), answers.outputs.argmax(axis=1) == answers.y
     band = np.digitize(confidence, _CALIBRATION_EDGES)
@@ -49,7 +49,7 @@ def _calibration(answers: Answers) -> list[list[float]]:
 
 
 def _sided_slices(
-    answers: Answers, classes: Array | None, slices: list[dict[str, Any]]
+    answers: Predictions, classes: Array | None, slices: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """A split's accuracy: how often held-out rows of its classes get more probability on their own side."""
 

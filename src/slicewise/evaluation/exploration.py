@@ -7,9 +7,9 @@ test rows. A class's precision is the share of the rows given its name that belo
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from slicewise.core.arrays import Array
+from slicewise.core.rows import Rows
 from slicewise.decompositions.kmeans_splits import class_counts, fit_kmeans, kmeans_split
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.rows import Rows
 
 MAX_CLUSTERS = 32
 

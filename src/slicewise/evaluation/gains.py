@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from slicewise.evaluation.contest import Contest
 from slicewise.evaluation.intervals import Estimate, verdict_of
-from slicewise.evaluation.metrics import Answers
+from slicewise.evaluation.metrics import Predictions
 
 AS_RANDOM = "as random slices"
 
@@ -44,7 +44,7 @@ class Gains:
 
 
 def measure_gains(
-    contest: Contest, on_random_slices: Callable[[str], Answers | str]
+    contest: Contest, on_random_slices: Callable[[str], Predictions | str]
 ) -> dict[str, Gains]:
     """For each sliced model with a twin, best first. The function gives answers, or a failure."""
     baselines, gains = contest.ranked(contest.with_role("flat", "reduction")), {}
@@ -57,7 +57,7 @@ def measure_gains(
     return gains
 
 
-def _control(contest: Contest, name: str, answers: Answers | str) -> Control:
+def _control(contest: Contest, name: str, answers: Predictions | str) -> Control:
     if isinstance(answers, str):
         return Control(failure=answers)
     losses = contest.metric.losses(answers)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from slicewise.core.arrays import Estimator
 from slicewise.decompositions.plan import Whole
 from slicewise.estimators.clustered import RoutedEstimator
 from slicewise.estimators.engine import SlicedEstimator
-from slicewise.foundation.arrays import Estimator
 from slicewise.models.study_model import routing_model
 
 

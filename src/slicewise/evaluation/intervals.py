@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from slicewise.foundation.arrays import Array
+from slicewise.core.arrays import Array
 
 LEVEL = 0.05
 
 
 @dataclass(frozen=True)
-class Design:
+class ScoredRows:
     """For each scored row: its position in the data, its test fold, and its group or itself."""
 
     rows: Array
@@ -19,8 +19,8 @@ class Design:
     units: Array
     test_to_train: float
 
-    def take(self, rows: Array) -> "Design":
-        return Design(self.rows[rows], self.folds[rows], self.units[rows], self.test_to_train)
+    def take(self, rows: Array) -> "ScoredRows":
+        return ScoredRows(self.rows[rows], self.folds[rows], self.units[rows], self.test_to_train)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Estimate:
 
 
 def estimate(
-    values: Array, design: Design, step: float = 0, level: float = LEVEL, resolution: float = 0
+    values: Array, design: ScoredRows, step: float = 0, level: float = LEVEL, resolution: float = 0
 ) -> Estimate:
     """The mean of `values`, its interval, and the two-sided p-value against zero.
 

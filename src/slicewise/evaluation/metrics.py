@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import rankdata
 
-from slicewise.foundation.arrays import Array
+from slicewise.core.arrays import Array
 
 
 @dataclass(frozen=True)
-class Answers:
+class Predictions:
     """The truth, the outputs and the decisions for some rows. Classes are given by position."""
 
     y: Array
@@ -23,24 +23,24 @@ class Answers:
     costs: Array | None = None
     least_probabilities: Array | None = None
 
-    def take(self, rows: Array) -> "Answers":
+    def take(self, rows: Array) -> "Predictions":
         return replace(
             self, y=self.y[rows], outputs=self.outputs[rows], decisions=self.decisions[rows]
         )
 
 
-def _errors(answers: Answers) -> Array:
+def _errors(answers: Predictions) -> Array:
     return np.asarray(answers.decisions != answers.y, dtype=float)
 
 
-def _balanced_errors(answers: Answers) -> Array:
+def _balanced_errors(answers: Predictions) -> Array:
     _, own, counts = np.unique(answers.y, return_inverse=True, return_counts=True)
     errors = _errors(answers)
     rates = np.bincount(own, errors) / counts
     return np.asarray(rates.mean() + (errors - rates[own]) * counts.mean() / counts[own])
 
 
-def _f1_losses(answers: Answers) -> Array:
+def _f1_losses(answers: Predictions) -> Array:
     y, guess, n_classes = answers.y, answers.decisions, answers.outputs.shape[1]
     mentions = np.bincount(y, minlength=n_classes) + np.bincount(guess, minlength=n_classes)
     share = np.divide(1, mentions, out=np.zeros(n_classes), where=mentions > 0)
@@ -49,7 +49,7 @@ def _f1_losses(answers: Answers) -> Array:
     return np.asarray(1 - (f1.sum() + len(y) * influence) / np.count_nonzero(mentions))
 
 
-def _auc_losses(answers: Answers) -> Array:
+def _auc_losses(answers: Predictions) -> Array:
     """One class against the rest, averaged, with DeLong's placements as the influences.
 
     On one class it is undefined, and NaN.
@@ -68,18 +68,18 @@ def _auc_losses(answers: Answers) -> Array:
     return losses / len(present)
 
 
-def _log_losses(answers: Answers) -> Array:
+def _log_losses(answers: Predictions) -> Array:
     true = answers.outputs[np.arange(len(answers.y)), answers.y]
     least = 1e-15 if answers.least_probabilities is None else answers.least_probabilities[answers.y]
     return np.asarray(-np.log(np.maximum(true, least), dtype=float))
 
 
-def _costs(answers: Answers) -> Array:
+def _costs(answers: Predictions) -> Array:
     assert answers.costs is not None
     return np.asarray(answers.costs[answers.y, answers.decisions])
 
 
-def _rmse_losses(answers: Answers) -> Array:
+def _rmse_losses(answers: Predictions) -> Array:
     squares = (answers.decisions - answers.y) ** 2
     rmse = np.sqrt(squares.mean())
     return np.asarray(rmse / 2 + squares / (2 * rmse) if rmse else squares)
@@ -91,14 +91,14 @@ class Metric:
 
     name: str
     label: str
-    losses: Callable[[Answers], Array]
+    losses: Callable[[Predictions], Array]
     share: bool = False
     counted: bool = False
 
     def value(self, loss: float) -> float:
         return float(1 - loss if self.share else loss)
 
-    def score(self, answers: Answers) -> float:
+    def score(self, answers: Predictions) -> float:
         return self.value(self.losses(answers).mean())
 
     def bounded(self, loss: float) -> float:
@@ -136,7 +136,7 @@ METRICS = {
 
 
 def all_scores(
-    answers: Answers, classify: bool, probabilities: bool = True
+    answers: Predictions, classify: bool, probabilities: bool = True
 ) -> dict[str, float | None]:
     names = ["accuracy", "balanced_accuracy", "macro_f1"] if classify else ["rmse", "mae"]
     names += ["log_loss"] * (classify and probabilities) + ["cost"] * (answers.costs is not None)

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
+from slicewise.core.arrays import Array
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import Fold
 from slicewise.files.store import checking
 from slicewise.files.writing import atomic
-from slicewise.foundation.arrays import Array
 
 # A reduction, such as one-vs-one, has several models but finds no structure. It is a baseline.
 Role = Literal["flat", "reduction", "sliced"]

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from slicewise.foundation.arrays import Array
+from slicewise.core.arrays import Array
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.text import BLANKS
 from slicewise.representations.encoding import Feature, TableEncoder
-from slicewise.tables.columns import Column
-from slicewise.tables.text import BLANKS
 
 _DEPTH = 3
 # A further condition must raise the F1 score by this much.

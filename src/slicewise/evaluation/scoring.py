@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from slicewise.combinations.decisions import balanced_costs, cost_matrix
+from slicewise.core.arrays import Array, Estimator
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import Fold
-from slicewise.evaluation.metrics import METRICS, Answers, Metric
+from slicewise.estimators.combinations.decisions import balanced_costs, cost_matrix
+from slicewise.evaluation.metrics import METRICS, Metric, Predictions
 from slicewise.evaluation.results import FoldResult
-from slicewise.foundation.arrays import Array, Estimator
 
 _UNEQUAL = 1 / 3
 _LEAST_COUNTED_CLASS = 5
@@ -50,10 +50,10 @@ class Scoring:
             named is not None,
         )
 
-    def answers(self, y: Array, outputs: Array, decisions: Array) -> Answers:
-        return Answers(y, outputs, decisions, self.costs, self.least_probabilities)
+    def answers(self, y: Array, outputs: Array, decisions: Array) -> Predictions:
+        return Predictions(y, outputs, decisions, self.costs, self.least_probabilities)
 
-    def pooled(self, y: Array, results: list[tuple[Fold, FoldResult]]) -> Answers:
+    def pooled(self, y: Array, results: list[tuple[Fold, FoldResult]]) -> Predictions:
         """Over some folds. `y` is the whole data set's."""
         return self.answers(
             np.concatenate([y[fold.test] for fold, _ in results]),

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slicewise.core.arrays import Array, scramble
 from slicewise.evaluation.contest import Contest
-from slicewise.evaluation.metrics import Answers
-from slicewise.foundation.arrays import Array, scramble
+from slicewise.evaluation.metrics import Predictions
 
 _PARTS = 5
 # A simpler model is as good if its loss is at most this share above the best.
@@ -20,7 +20,7 @@ class Selection:
 
     winner: str
     best: str
-    answers: Answers
+    answers: Predictions
     unanimous: bool
 
 

@@ -5,10 +5,10 @@ from typing import Any, Self
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
-from slicewise.foundation.arrays import Array, Matrix
-from slicewise.foundation.outliers import tamed_rows
-from slicewise.foundation.parameters import checked_input, takes_sparse
-from slicewise.foundation.rows import Rows
+from slicewise.core.arrays import Array, Matrix
+from slicewise.core.outliers import tamed_rows
+from slicewise.core.parameters import checked_input, takes_sparse
+from slicewise.core.rows import Rows
 
 
 class Learner(BaseEstimator):

@@ -7,10 +7,10 @@ from scipy.special import expit, softmax
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.utils import Tags
 
-from slicewise.foundation.arrays import Array, Estimator
-from slicewise.foundation.parameters import check_count, check_positive
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.trees import Trees
+from slicewise.core.arrays import Array, Estimator
+from slicewise.core.parameters import check_count, check_positive
+from slicewise.core.rows import Rows
+from slicewise.core.trees import Trees
 from slicewise.learners.base import Learner, NumericLearner, ProbabilisticLearner
 
 # Below this, the rows held out for stopping are worth a second fit.

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import ndtri
 
-from slicewise.foundation.arrays import Array, normalise_rows
-from slicewise.foundation.parameters import check_choice, check_count, check_positive
-from slicewise.foundation.rows import Rows
+from slicewise.core.arrays import Array, normalise_rows
+from slicewise.core.parameters import check_choice, check_count, check_positive
+from slicewise.core.rows import Rows
 from slicewise.learners.base import ProbabilisticLearner
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.compiling import compiled
+from slicewise.core.arrays import Array
+from slicewise.core.compiling import compiled
 
 
 @compiled

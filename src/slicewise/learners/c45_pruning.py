@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.compiling import compiled
+from slicewise.core.arrays import Array
+from slicewise.core.compiling import compiled
 
 # C4.5 prefers the simpler tree unless it is expected to make this many more errors.
 _ALLOWANCE = 0.1

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from slicewise.foundation.arrays import Array, row_hashes
-from slicewise.foundation.outliers import tamed_rows, usual_ranges
-from slicewise.foundation.parameters import check_choice, check_positive
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.temperature import fit_sharpness, softmax_rows
+from slicewise.core.arrays import Array, row_hashes
+from slicewise.core.outliers import tamed_rows, usual_ranges
+from slicewise.core.parameters import check_choice, check_positive
+from slicewise.core.rows import Rows
+from slicewise.core.temperature import fit_sharpness, softmax_rows
 from slicewise.learners.base import Learner, NumericLearner, ProbabilisticLearner
 from slicewise.learners.kernel_ridge import KERNELS, fit_kernel_ridge
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from slicewise.foundation.arrays import Array, blocks, positions_by_value
+from slicewise.core.arrays import Array, blocks, positions_by_value
 from slicewise.learners.lapack import factorise_in_place, invert_in_place, solve_factorised
 
 KERNELS = ("rbf", "matern", "laplace")

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import cython_lapack
 
-from slicewise.foundation.arrays import Array
+from slicewise.core.arrays import Array
 
 _PRECISIONS = {np.dtype(np.float32): "s", np.dtype(np.float64): "d"}
 

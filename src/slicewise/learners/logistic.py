@@ -9,12 +9,12 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import Tags
 
-from slicewise.foundation.arrays import Array, Matrix, extremes, rescaled
-from slicewise.foundation.conditioning import Conditioner, far_origins
-from slicewise.foundation.newton import fit_logistic
-from slicewise.foundation.parameters import check_positive
-from slicewise.foundation.rows import Rows
-from slicewise.foundation.temperature import softmax_rows
+from slicewise.core.arrays import Array, Matrix, extremes, rescaled
+from slicewise.core.conditioning import Conditioner, far_origins
+from slicewise.core.newton import fit_logistic
+from slicewise.core.parameters import check_positive
+from slicewise.core.rows import Rows
+from slicewise.core.temperature import softmax_rows
 from slicewise.learners.base import ProbabilisticLearner
 
 # Newton's method costs the square of the coefficients for each row.

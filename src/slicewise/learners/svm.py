@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.svm import SVR
 
-from slicewise.foundation.arrays import Array
+from slicewise.core.arrays import Array
 
 
 class StandardisedSVR(SVR):

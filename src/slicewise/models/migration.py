@@ -60,8 +60,8 @@ def current_path(path: str) -> str:
 
 
 def _from_format_1(tag: str, state: State) -> State:
+    from slicewise.core.trees import Trees
     from slicewise.decompositions.tree_leaves import numbered_leaves
-    from slicewise.foundation.trees import Trees
 
     if "booster_" in state:
         baseline, *trees = state.pop("booster_")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils.extmath import row_norms
 
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.centres import quick_centres
-from slicewise.foundation.distances import nearest_centre
-from slicewise.foundation.threads import one_native_thread
+from slicewise.core.arrays import Array
+from slicewise.core.centres import quick_centres
+from slicewise.core.distances import nearest_centre
+from slicewise.core.threads import one_native_thread
 from slicewise.representations.scaling import column_scales
 
 _CENTRES = 16

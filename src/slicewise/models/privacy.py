@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from slicewise.foundation.arrays import Estimator
+from slicewise.core.arrays import Estimator
+from slicewise.data.tables.categories import with_hashed_levels, without_levels
+from slicewise.data.tables.columns import Column
 from slicewise.models.novelty import Novelty
-from slicewise.tables.categories import with_hashed_levels, without_levels
-from slicewise.tables.columns import Column
 
 
 def ignores_features(estimator: Estimator) -> bool:

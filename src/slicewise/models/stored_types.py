@@ -18,11 +18,11 @@ _PARTS = {
     "Cells": "slicewise.decompositions.cells.Cells",
     "ClusterRouter": "slicewise.decompositions.clusters.ClusterRouter",
     "Clustering": "slicewise.decompositions.clusters.Clustering",
-    "Column": "slicewise.tables.columns.Column",
-    "Conditioner": "slicewise.foundation.conditioning.Conditioner",
+    "Column": "slicewise.data.tables.columns.Column",
+    "Conditioner": "slicewise.core.conditioning.Conditioner",
     "Feature": "slicewise.representations.encoding.Feature",
     "KernelExpansion": "slicewise.learners.kernel_ridge.KernelExpansion",
-    "KernelFeatures": "slicewise.auto.features.KernelFeatures",
+    "KernelFeatures": "slicewise.estimators.auto.features.KernelFeatures",
     "LogisticStack": "slicewise.learners.logistic.LogisticStack",
     "Novelty": "slicewise.models.novelty.Novelty",
     "RawColumn": "slicewise.representations.encoding.RawColumn",
@@ -32,7 +32,7 @@ _PARTS = {
     "StudyModel": "slicewise.models.study_model.StudyModel",
     "TableEncoder": "slicewise.representations.encoding.TableEncoder",
     "TreeRouter": "slicewise.decompositions.class_trees.TreeRouter",
-    "Trees": "slicewise.foundation.trees.Trees",
+    "Trees": "slicewise.core.trees.Trees",
 }
 # Stored as their parameters and public attributes, which scikit-learn keeps between versions.
 SKLEARN_TAGS = {

@@ -9,15 +9,15 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
-from slicewise.combinations.decisions import decide
+from slicewise.core.arrays import Array, Estimator, Matrix
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.schema import RowReader
 from slicewise.decompositions.class_trees import TreeRouter
 from slicewise.estimators.clustered import RoutedEstimator
+from slicewise.estimators.combinations.decisions import decide
 from slicewise.files.errors import InputError
-from slicewise.foundation.arrays import Array, Estimator, Matrix
 from slicewise.models.novelty import Novelty
 from slicewise.models.privacy import blind_to_categories, columns_read, concealed, ignores_features
-from slicewise.tables.columns import Column
-from slicewise.tables.schema import RowReader
 
 
 def apply_steps(steps: list[Estimator], X: Array) -> Matrix:

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from slicewise.foundation.arrays import Array, Matrix, blocks, dense
-from slicewise.foundation.outliers import tamed_rows, usual_ranges
-from slicewise.foundation.seeds import sample_of
-from slicewise.foundation.threads import one_native_thread, parallel_map
+from slicewise.core.arrays import Array, Matrix, blocks, dense
+from slicewise.core.outliers import tamed_rows, usual_ranges
+from slicewise.core.seeds import sample_of
+from slicewise.core.threads import one_native_thread, parallel_map
 
 _BLOCK_ROWS = 1024
 _MAX_ROWS = 20_000

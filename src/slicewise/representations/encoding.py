@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from slicewise.foundation.arrays import Array, extremes
-from slicewise.foundation.conditioning import far_origins
-from slicewise.foundation.outliers import is_wild, tamed, usual_range
-from slicewise.foundation.rows import Rows
+from slicewise.core.arrays import Array, extremes
+from slicewise.core.conditioning import far_origins
+from slicewise.core.outliers import is_wild, tamed, usual_range
+from slicewise.core.rows import Rows
 from slicewise.representations.target_encoding import encode_levels
 
 MAX_CATEGORIES = 50

@@ -5,10 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
-from slicewise.foundation.arrays import Array, rescaled
-from slicewise.foundation.conditioning import varies
-from slicewise.foundation.outliers import tamed_rows, usual_ranges
-from slicewise.foundation.parameters import checked_input
+from slicewise.core.arrays import Array, rescaled
+from slicewise.core.conditioning import varies
+from slicewise.core.outliers import tamed_rows, usual_ranges
+from slicewise.core.parameters import checked_input
 
 
 def column_scales(X: Array) -> Array:

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import TargetEncoder
 
-from slicewise.foundation.arrays import Array
-from slicewise.foundation.rows import Rows
+from slicewise.core.arrays import Array
+from slicewise.core.rows import Rows
 
 _FOLDS = 5
 _MAX_CLASSES = 10

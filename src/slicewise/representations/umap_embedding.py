@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, check_scalar
 
-from slicewise.foundation.arrays import Array, Matrix, normalise_rows, row_hashes
-from slicewise.foundation.distances import nearest_rows
-from slicewise.foundation.parameters import check_count, checked_input
-from slicewise.foundation.seeds import as_seed
-from slicewise.foundation.threads import one_native_thread, thread_count
+from slicewise.core.arrays import Array, Matrix, normalise_rows, row_hashes
+from slicewise.core.distances import nearest_rows
+from slicewise.core.parameters import check_count, checked_input
+from slicewise.core.seeds import as_seed
+from slicewise.core.threads import one_native_thread, thread_count
 from slicewise.representations.axes import in_blocks, principal_axes
 
 _MAX_ROWS_FOR_EXACT_GRAPH = 15_000
@@ -115,7 +115,7 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         if len(points) < _LEAST_ROWS_FOR_LAYOUT:
             return start.astype(np.float32)
 
-        from slicewise.foundation.compiling import with_writable_cache  # Loads numba.
+        from slicewise.core.compiling import with_writable_cache  # Loads numba.
 
         with_writable_cache(import_module, "umap")
         import numba

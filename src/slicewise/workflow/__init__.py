@@ -1,1 +1,1 @@
-"""A study as a static graph of jobs, for the Snakefile."""
+"""What the Snakefile needs: answers from the config, fingerprints, and each rule's job."""

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import slicewise
+from slicewise.config.components import import_class, recipes_in
 from slicewise.data.locations import table_parts
-from slicewise.recipes.components import import_class, recipes_in
 from slicewise.workflow.job import module_folders
 
 _PACKAGE = Path(slicewise.__file__).parent
@@ -127,7 +127,9 @@ def code_of(stages: Iterable[str], settings: Any) -> dict[str, str]:
     modules = {import_class(path).__module__ for path in paths}
     # A class may be defined elsewhere than in the module that the config names.
     modules |= {path.rpartition(".")[0] for path in paths}
-    return _fingerprint(frozenset(modules | {f"slicewise.stages.{stage}" for stage in stages}))
+    return _fingerprint(
+        frozenset(modules | {f"slicewise.workflow.stages.{stage}" for stage in stages})
+    )
 
 
 @cache

@@ -83,7 +83,7 @@ def _cause_of(error: BaseException) -> str:
 
 def execute(job: Job) -> None:
     """A model's failure becomes its result, once Snakemake has no retry left for it."""
-    stage, cause = import_module(f"slicewise.stages.{job.stage}"), None
+    stage, cause = import_module(f"slicewise.workflow.stages.{job.stage}"), None
     if not getattr(stage, "OF_ONE_MODEL", False):
         _run(stage, job)
     else:

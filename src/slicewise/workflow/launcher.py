@@ -44,7 +44,7 @@ def serve() -> None:
         print(server.server_address, flush=True)  # Jobs may queue up while the libraries load.
         gc.disable()  # Collecting garbage among the imports would take a sixth of their time.
         for stage in _PRELOADED:
-            import_module(f"slicewise.stages.{stage}")
+            import_module(f"slicewise.workflow.stages.{stage}")
         gc.freeze()
         # More jobs at once than the machine has cores would only slow each other.
         server.max_children = import_module("joblib").cpu_count()

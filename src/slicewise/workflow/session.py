@@ -9,7 +9,7 @@ from typing import Any
 
 from slicewise.files import ledger, locks
 from slicewise.files.errors import InputError
-from slicewise.tracking.receipts import runs_are_lost
+from slicewise.reporting.tracking.receipts import runs_are_lost
 from slicewise.workflow import launcher
 from slicewise.workflow.conclusion import conclusion
 from slicewise.workflow.fingerprints import code_of

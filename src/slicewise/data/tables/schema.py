@@ -1,0 +1,96 @@
+"""The columns that a model was trained on, and reading new rows against them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from slicewise.core.arrays import Array
+from slicewise.data.tables.categories import has_levels
+from slicewise.data.tables.columns import Column
+from slicewise.data.tables.notation import Notations
+from slicewise.data.tables.parsing import parse_column
+from slicewise.data.tables.source import Source
+from slicewise.data.tables.text import listed, match_key
+from slicewise.files.errors import InputError, did_you_mean
+
+_UNNAMED_IN_PANDAS = re.compile(r"^Unnamed: (\d+)$")
+
+
+def find_column(name: str, present: Iterable[str]) -> str | None:
+    """The column of this name or, failing that, the only one that differs in case or spacing."""
+    present = list(present)
+    if name in present:
+        return name
+    key = _name_key(name)
+    alike = [other for other in present if _name_key(other) == key]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _name_key(name: str) -> str:
+    return match_key(_UNNAMED_IN_PANDAS.sub(lambda match: f"column {int(match[1]) + 1}", name))
+
+
+def require_column(name: str, present: Iterable[str], role: str) -> str:
+    match = find_column(name, present)
+    if match is None:
+        raise InputError(
+            f"The {role} {name!r} is not a column of the table. {did_you_mean(name, present)}"
+        )
+    return match
+
+
+class RowReader:
+    """Reads one file's chunks as training read its own, and counts what that did not prepare for."""
+
+    def __init__(self, columns: list[Column], source: Source | None = None):
+        self.source = source or Source()
+        more_blanks = self.source.options.blanks
+        self.columns = [
+            replace(column, blanks=(*column.blanks, *more_blanks)) for column in columns
+        ]
+        self.notations = Notations(self.source)
+        self.surprises: Counter[tuple[str, str]] = Counter()
+
+    def read(self, frame: pd.DataFrame) -> Array:
+        """Rows by columns, as `parse_column` gives them. Other columns are ignored."""
+        frame = self._matched(frame)
+        self.notations.observe(frame, self.columns)
+        values = np.empty((len(frame), len(self.columns)))
+        for position, column in enumerate(self.columns):
+            values[:, position] = self._parsed(self.notations.settled(column), frame[column.name])
+        return values
+
+    def _parsed(self, column: Column, cells: pd.Series) -> Array:
+        values, strange = parse_column(column, cells)
+        blank = np.isnan(values) & ~strange
+        may_be_strange = column.kind == "category" or column.has_words
+        if not may_be_strange and strange.sum() > max((~blank).sum() / 2, 2):
+            raise InputError(
+                f"Column {column.name!r} held {column.kind}s in training, but now has mostly "
+                f"values such as {str(cells[strange].iloc[0])!r}. Save it as it was in the "
+                "training table."
+            )
+        problem = "unseen categories" if column.kind == "category" else "unparsed values"
+        self.surprises[problem, column.name] += int(strange.sum())
+        if has_levels(column) and not column.has_blanks:
+            self.surprises["new blanks", column.name] += int(blank.sum())
+        return values
+
+    def _matched(self, frame: pd.DataFrame) -> pd.DataFrame:
+        present = {str(name): name for name in frame.columns}
+        names = [column.name for column in self.columns]
+        matches = [name if name in present else find_column(name, present) for name in names]
+        if missing := [name for name, match in zip(names, matches, strict=True) if match is None]:
+            raise InputError(
+                f"The table lacks the columns [{listed(missing, 20)}], which the model needs. Add them."
+            )
+        return frame[[present[str(match)] for match in matches]].set_axis(names, axis=1)
+
+    def warnings(self) -> list[str]:
+        return [
+            f"{problem} in {name!r}: {n:,}" for (problem, name), n in self.surprises.items() if n
+        ]

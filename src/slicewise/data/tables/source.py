@@ -1,0 +1,44 @@
+"""One file that is being read: what is asked of it, and what reading has found out so far."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from slicewise.data.tables.options import ReadOptions
+from slicewise.files.errors import InputError
+
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 500_000_000
+
+
+@dataclass
+class Source:
+    """`expected` names help to find the header. `code_page` is for text that is not Unicode.
+
+    `limited` applies the limits on size, for a table that is held in memory whole.
+    """
+
+    path: Path = Path()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    expected: Collection[str] = ()
+    code_page: str = "cp1252"
+    limited: bool = False
+
+    separator: str = field(default="", init=False)
+    notes: list[str] = field(default_factory=list, init=False)
+    # Columns that the format itself marks as no features, with the reason.
+    left_out: dict[str, str] = field(default_factory=dict, init=False)
+    # Columns whose text was made from stored numbers, so that a point is a decimal point.
+    stored_numbers: set[str] = field(default_factory=set, init=False)
+
+    def check_size(self, n_rows: int, n_columns: int = 1) -> None:
+        for what, size, limit in (
+            ("columns", n_columns, MAX_COLUMNS),
+            ("rows", n_rows, MAX_ROWS),
+            ("cells", n_rows * n_columns, MAX_CELLS),
+        ):
+            if self.limited and size > limit:
+                raise InputError(
+                    f"The table has more than {limit:,} {what}, the limit. Use a part of it."
+                )

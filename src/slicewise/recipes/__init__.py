@@ -1,1 +1,0 @@
-"""From a config's names and plain values to the objects that they stand for."""

@@ -1,1 +1,0 @@
-"""Active learning: which unlabelled rows to label next."""

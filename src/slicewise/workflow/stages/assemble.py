@@ -1,0 +1,62 @@
+"""Assemble the final model, and save it with its slices."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from slicewise.core.arrays import blocks
+from slicewise.core.seeds import sample_of
+from slicewise.data.folds import final_fold
+from slicewise.decompositions.describing import describe
+from slicewise.evaluation.results import write_table
+from slicewise.files.store import fetch
+from slicewise.files.writing import write_yaml
+from slicewise.models.novelty import Novelty
+from slicewise.models.saving import save
+from slicewise.models.study_model import StudyModel, routing_model
+from slicewise.workflow.job import Job
+from slicewise.workflow.stages.assembling import Assembled, Assembler
+from slicewise.workflow.stages.prepared import Prepared
+
+OF_ONE_MODEL = True
+_NOVELTY_ROWS = 5000
+
+
+def run(job: Job) -> None:
+    prepared = Prepared.read(job, with_values=True)
+    dataset, fold, assembler = (
+        prepared.dataset,
+        final_fold(prepared.folds),
+        Assembler(job, prepared),
+    )
+    final, steps = assembler.assemble(fold), fetch(job.input("steps"), "final")
+    sample = dataset.X[sample_of(fold.train, _NOVELTY_ROWS, fold.seed)]
+    model = StudyModel(
+        assembler.recipe["name"],
+        dataset.target,
+        dataset.columns,
+        dataset.X.shape[1],
+        steps,
+        fetch(job.input("view_steps"), "final") if assembler.recipe["routes_on_view"] else None,
+        final.estimator,
+        assembler.scoring.decision_costs(final.estimator),
+        Novelty.fit(steps[0].transform(sample), fold.seed),
+    )
+    save(model, job.outputs["model"])
+    write_yaml(job.outputs["description"], _description(model, final))
+    parts = blocks(len(dataset.y) if model.slice_names() else 0, 50_000)
+    slices = np.concatenate([np.zeros(0, int), *(model.slices(dataset.X[part]) for part in parts)])
+    names = pa.array(model.slice_names(), pa.string()).take(slices)
+    columns = {"position": np.arange(len(slices)), "slice": slices, "name": names}
+    write_table(job.outputs["slices"], pa.table(columns))
+
+
+def _description(model: StudyModel, final: Assembled) -> dict[str, Any]:
+    description = describe(final.plan, final.rows.classes, final.rows.y)
+    if routing := routing_model(final.estimator):
+        pairs = zip(model.slice_names(), routing[1].models_, strict=False)
+        description["slices"] = [{"id": name, "rows": piece.n_rows} for name, piece in pairs]
+    if chosen := getattr(next(iter(final.estimator.estimators_), None), "best_estimator_", None):
+        description["chosen"] = " ".join(repr(chosen).split())
+    return description

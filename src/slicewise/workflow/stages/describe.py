@@ -1,0 +1,86 @@
+"""Describe a sliced model for people: a map of its rows, and each slice in the user's columns."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import silhouette_score
+
+from slicewise.core.arrays import Array, dense
+from slicewise.core.rows import blank_out
+from slicewise.core.seeds import sample_of
+from slicewise.data.dataset import Dataset
+from slicewise.data.folds import final_fold
+from slicewise.evaluation.metrics import METRICS
+from slicewise.evaluation.rules import RuleFinder
+from slicewise.files.writing import write_json
+from slicewise.models.saving import load_own
+from slicewise.models.study_model import apply_steps, routing_model
+from slicewise.representations.axes import principal_axes
+from slicewise.workflow.job import Job
+from slicewise.workflow.stages.prepared import Prepared
+
+OF_ONE_MODEL = True
+_SAMPLE_ROWS = 5000
+_SILHOUETTE_ROWS = 1500
+_MAP_POINTS = 2000
+_LEAST_LISTED_SHARE = 0.03
+
+
+def run(job: Job) -> None:
+    prepared, model = Prepared.read(job, with_values=True), load_own(job.input("model"))
+    dataset, fold = prepared.dataset, final_fold(prepared.folds)
+    rows = sample_of(fold.train, _SAMPLE_ROWS, fold.seed)
+    slices, routing = model.slices(dataset.X[rows]), routing_model(model.estimator)
+    # One raw column makes no map, so segments are drawn where their learners see them.
+    steps = (
+        model.representation if job.settings["by_column"] else model.view or model.representation
+    )
+    X = dense(apply_steps([*steps, *(routing[0] if routing else [])], dataset.X[rows]))
+    shown = slice(None, None, len(rows) // _MAP_POINTS + 1)
+    profile = {
+        "silhouette": None if slices is None else _silhouette(X, slices),
+        "slices": []
+        if slices is None
+        else _slices(dataset, rows, slices, len(model.slice_names())),
+        "map": {
+            "positions": _positions(X)[shown],
+            "y": blank_out(dataset.y[rows[shown]], dataset.labelled[rows[shown]]),
+            "slices": None if slices is None else slices[shown],
+        },
+    }
+    write_json(job.outputs["profile"], profile)
+
+
+def _positions(X: Array) -> Array:
+    projected = principal_axes(X, 2, 0).project(X)
+    return np.pad(projected, [(0, 0), (0, 2 - projected.shape[1])]).astype(np.float32)
+
+
+def _silhouette(X: Array, slices: Array) -> float | None:
+    few = sample_of(np.arange(len(X)), _SILHOUETTE_ROWS, 0)
+    defined = 1 < len(np.unique(slices[few])) < len(few)
+    return float(silhouette_score(X[few], slices[few])) if defined else None
+
+
+def _slices(dataset: Dataset, rows: Array, slices: Array, n_slices: int) -> list[dict[str, Any]]:
+    """Each slice's share, its target, and a rule where columns have names."""
+    finder = dataset.columns and RuleFinder(dataset.columns, dataset.X[rows])
+    return [
+        {
+            "share": float(inside.mean()),
+            "target": _target(dataset, dataset.y[rows[inside & dataset.labelled[rows]]]),
+            **(finder.describe(inside) if finder else {}),
+        }
+        for inside in (slices == number for number in range(n_slices))
+    ]
+
+
+def _target(dataset: Dataset, y: Array) -> str | None:
+    if not len(y):
+        return None
+    if dataset.classes is None:
+        return f"mean {METRICS['mae'].show(y.mean())}"
+    shares = np.bincount(y) / len(y)
+    commonest = np.argsort(-shares, kind="stable")[:3]
+    listed = commonest[shares[commonest] >= _LEAST_LISTED_SHARE]
+    return ", ".join(f"{dataset.classes[code]} ({shares[code]:.0%})" for code in listed)
