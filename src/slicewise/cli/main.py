@@ -103,8 +103,8 @@ def parser() -> argparse.ArgumentParser:
     suggest.add_argument("--task", choices=["classification", "regression"])
     suggest.add_argument("--count", "-n", type=int, default=20)
     suggest.add_argument("--out", metavar="FILE.csv", help="default: print them")
-    for each in (run, predict, suggest):
-        _add_reading(each)
+    for command in (run, predict, suggest):
+        _add_reading(command)
     return top
 
 

@@ -13,7 +13,15 @@ from slicewise.files.ledger import result_paths
 
 _SIGNS_OF_A_STUDY = (".slicewise.json", "results/.ledger", "results/*/prepared.zip")
 _CONFIGS = ("*.yaml", "*.yml", "config/*.yaml", "config/*.yml")
-_OWN = (".slicewise.json", ".snakemake", "Snakefile", "logs", "mlflow.db*", "mlruns", "results/.*")
+_BOOKKEEPING = (
+    ".slicewise.json",
+    ".snakemake",
+    "Snakefile",
+    "logs",
+    "mlflow.db*",
+    "mlruns",
+    "results/.*",
+)
 _SUMMARIES = ("results/report.html", "results/reports", "results/tracked")
 
 
@@ -52,7 +60,7 @@ def _studies_around(paths: Iterable[Path]) -> set[Path]:
 
 
 def _study_files(folder: Path) -> Iterator[tuple[Path, str]]:
-    for pattern in (*_OWN, *_SUMMARIES, *map(str, result_paths("*"))):
+    for pattern in (*_BOOKKEEPING, *_SUMMARIES, *map(str, result_paths("*"))):
         yield from ((path, "the study's own") for path in folder.glob(pattern))
     for config in (path for pattern in _CONFIGS for path in folder.glob(pattern)):
         yield config, "the config"

@@ -58,18 +58,18 @@ class _Prediction:
 
     def _score(self, chunk: pd.DataFrame, target: str, predictions: pd.Series) -> None:
         if self.model.classes_ is None:
-            truth = self._true_numbers(chunk, target)
-            known = ~np.isnan(truth)
-            guesses = predictions.to_numpy()
+            y_true = self._true_numbers(chunk, target)
+            labelled = ~np.isnan(y_true)
+            y_pred = predictions.to_numpy()
         else:
             labels = texts(chunk[target])
             names = pd.Index(texts(pd.Series(self.model.classes_)))
-            truth = names.get_indexer(respelled(labels, names))
-            known = np.asarray(labels != "")
-            guesses = names.get_indexer(texts(predictions))
-            n_unknown = int((known & (truth < 0)).sum())
+            y_true = names.get_indexer(respelled(labels, names))
+            labelled = np.asarray(labels != "")
+            y_pred = names.get_indexer(texts(predictions))
+            n_unknown = int((labelled & (y_true < 0)).sum())
             self.reader.surprises["unknown labels (scored as errors)", target] += n_unknown
-        self.scored.append((truth[known], guesses[known]))
+        self.scored.append((y_true[labelled], y_pred[labelled]))
 
     def _true_numbers(self, chunk: pd.DataFrame, target: str) -> Array:
         """Read like the model's other numbers. A target that reads two ways costs only the score."""
@@ -79,11 +79,11 @@ class _Prediction:
         column = replace(column, kind="number", notation=numbers[0].notation if numbers else "")
         try:
             self.reader.notations.observe(chunk, [column])
-            truth, strange = parse_column(self.reader.notations.settled(column), chunk[target])
+            y_true, unparsed = parse_column(self.reader.notations.settled(column), chunk[target])
         except InputError:
-            truth, strange = np.full(len(chunk), np.nan), np.ones(len(chunk), bool)
-        self.reader.surprises["unparsed values (not scored)", target] += int(strange.sum())
-        return truth
+            y_true, unparsed = np.full(len(chunk), np.nan), np.ones(len(chunk), bool)
+        self.reader.surprises["unparsed values (not scored)", target] += int(unparsed.sum())
+        return y_true
 
     def warnings(self) -> list[str]:
         warnings = self.reader.warnings()
@@ -97,18 +97,18 @@ class _Prediction:
         return warnings
 
     def score(self) -> str | None:
-        if not sum(len(truth) for truth, _ in self.scored):
+        if not sum(len(y_true) for y_true, _ in self.scored):
             return None
-        truth, guesses = (np.concatenate(part) for part in zip(*self.scored, strict=True))
+        y_true, y_pred = (np.concatenate(part) for part in zip(*self.scored, strict=True))
         names = (
             ("rmse", "mae") if self.model.classes_ is None else ("accuracy", "balanced_accuracy")
         )
-        answers = Predictions(truth, np.zeros((len(truth), 0)), guesses)
+        predictions = Predictions(y_true, np.zeros((len(y_true), 0)), y_pred)
         scores = [
-            f"{metric.label} {metric.show(metric.value(metric.losses(answers).mean()))}"
+            f"{metric.label} {metric.show(metric.value(metric.losses(predictions).mean()))}"
             for metric in map(METRICS.__getitem__, names)
         ]
-        return f"On the {len(truth):,} rows with a {self.model.target}: {', '.join(scores)}."
+        return f"On the {len(y_true):,} rows with a {self.model.target}: {', '.join(scores)}."
 
 
 def _source(path: Path, arguments: Namespace, columns: list[Column]) -> Source:

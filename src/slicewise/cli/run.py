@@ -163,11 +163,11 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
     }
     spec = load_study(config).datasets[name]
     with ExitStack() as stack:
-        paths = [
-            each and Path(os.path.normpath(stack.enter_context(local_file(each, folder.resolve()))))
-            for each in (spec.table, spec.test)
-        ]
-        dataset = load_table(spec, str(paths[0]), paths[1] or None)
+
+        def local_path(location: str) -> str:
+            return os.path.normpath(stack.enter_context(local_file(location, folder.resolve())))
+
+        dataset = load_table(spec, local_path(table), local_path(spec.test) if spec.test else None)
     make_folds(dataset, spec.split, asked["seed"])
     if spec.costs and dataset.classes is not None:
         with at_key("costs"):

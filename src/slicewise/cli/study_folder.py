@@ -79,12 +79,12 @@ def is_study_folder(folder: Path) -> bool:
 def _merge(edited: Any, fresh: Any, current: Any, before: Any, after: Any, path: str) -> None:
     """Carry the changes from `before` to `after` into `edited`, whose plain values are `current`."""
     for key in before | after:
-        old, new, own = before.get(key), after.get(key), current.get(key)
-        if new in (old, own):
+        old, new, in_file = before.get(key), after.get(key), current.get(key)
+        if new in (old, in_file):
             continue
-        if isinstance(own, dict) and isinstance(new, dict) and isinstance(old, dict | None):
-            _merge(edited[key], fresh[key], own, old or {}, new, f"{path}{key}.")
-        elif own != old:
+        if isinstance(in_file, dict) and isinstance(new, dict) and isinstance(old, dict | None):
+            _merge(edited[key], fresh[key], in_file, old or {}, new, f"{path}{key}.")
+        elif in_file != old:
             raise InputError(
                 f"The command changes {path}{key}, which you have edited in {CONFIG}. Make the two agree."
             )

@@ -17,8 +17,8 @@ from slicewise.files.errors import InputError, redact
 from slicewise.files.writing import atomic
 
 _RETRY_SECONDS = 15
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
-_PASSING_ERRORS = (
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
+_TRANSIENT_ERRORS = (
     requests.ConnectionError,
     requests.Timeout,
     requests.exceptions.ChunkedEncodingError,
@@ -35,22 +35,21 @@ def download(location: str, destination: str | Path, sha256: str | None = None) 
                 _fetch(location, partial, Path(destination).name)
             else:
                 shutil.copyfile(location, partial)
-            found = sha256 and hashlib.sha256(gzip.decompress(partial.read_bytes())).hexdigest()
+            checksum = sha256 and hashlib.sha256(gzip.decompress(partial.read_bytes())).hexdigest()
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{shown} is corrupt or cut short ({error}). {remedy}") from None
         except OSError as error:  # The HTTP client's errors are of this kind too.
             raise InputError(f"Could not fetch {shown}: {redact(str(error))}. {remedy}") from None
-        if found != sha256:
-            raise InputError(f"{shown} has the checksum {found}, not {sha256}. {remedy}")
+        if checksum != sha256:
+            raise InputError(f"{shown} has the checksum {checksum}, not {sha256}. {remedy}")
 
 
-def _may_pass(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     if isinstance(error, requests.HTTPError):
-        return error.response is not None and error.response.status_code in _PASSING_STATUSES
-    bad_certificate = isinstance(error, requests.exceptions.SSLError) and "CERTIFICATE" in str(
-        error
-    )
-    return isinstance(error, _PASSING_ERRORS) and not bad_certificate
+        return error.response is not None and error.response.status_code in _TRANSIENT_STATUSES
+    if isinstance(error, requests.exceptions.SSLError) and "CERTIFICATE" in str(error):
+        return False
+    return isinstance(error, _TRANSIENT_ERRORS)
 
 
 def _out_of_patience(state: tenacity.RetryCallState) -> bool:
@@ -60,7 +59,7 @@ def _out_of_patience(state: tenacity.RetryCallState) -> bool:
 
 # Not urllib3's retries, which end once the body has begun.
 @tenacity.retry(
-    retry=tenacity.retry_if_exception(_may_pass),
+    retry=tenacity.retry_if_exception(_is_transient),
     wait=tenacity.wait_exponential(multiplier=0.5),
     stop=_out_of_patience,
     reraise=True,

@@ -84,13 +84,13 @@ def _learned(column: Column, cells: pd.Series) -> tuple[Column, Array, Array]:
     """The column with all that prediction must know, its values, and the mask of its words."""
     if column.kind == "date":
         column = with_calendar(column, cells)
-    values, strange = parse_column(column, cells)
-    if strange.any():
-        codes, distinct = distinct_texts(cells[strange])
+    values, unparsed = parse_column(column, cells)
+    if unparsed.any():
+        codes, distinct = distinct_texts(cells[unparsed])
         mistyped = ~are_words(distinct, np.bincount(codes))[codes]
         if mistyped.any():
-            raise unreadable(column, cells[strange][mistyped], "or, for codes, --categories")
+            raise unreadable(column, cells[unparsed][mistyped], "or, for codes, --categories")
     if column.kind == "number":
         column = with_grouping(column, cells, values)
     has_blanks = bool(np.isnan(values).any())
-    return replace(column, has_blanks=has_blanks, has_words=bool(strange.any())), values, strange
+    return replace(column, has_blanks=has_blanks, has_words=bool(unparsed.any())), values, unparsed

@@ -68,12 +68,12 @@ def make_folds(
     scored: Array | None = None,
 ) -> list[Fold]:
     """`copies` has each row's first copy. Only the rows marked in `scored` are ever tested."""
-    kind, everything = split_kind(dataset, split), np.arange(len(dataset.y))
-    copies = everything if copies is None else copies
-    usable = everything[~dataset.given_test] if kind == "given" else everything
-    known = usable[dataset.labelled[usable]]
+    kind, all_rows = split_kind(dataset, split), np.arange(len(dataset.y))
+    copies = all_rows if copies is None else copies
+    usable = all_rows[~dataset.given_test] if kind == "given" else all_rows
+    labelled = usable[dataset.labelled[usable]]
     if kind == "given":
-        pairs = [(known, np.flatnonzero(dataset.given_test & dataset.labelled))]
+        pairs = [(labelled, np.flatnonzero(dataset.given_test & dataset.labelled))]
         if not len(pairs[0][1]):
             raise InputError(
                 "No row of the test table has a label. Use `slicewise predict` for it."
@@ -83,11 +83,11 @@ def make_folds(
         pairs = [
             pair
             for repeat in range(split.repeats)
-            for pair in _split(dataset, copies, known, n_folds, split.test_size, seed + repeat)
+            for pair in _split(dataset, copies, labelled, n_folds, split.test_size, seed + repeat)
         ]
     n_selection = split.selection_folds
     if n_selection is None:
-        n_selection = 3 if len(known) < _ROWS_FOR_ONE_SELECTION_FOLD else 1
+        n_selection = 3 if len(labelled) < _ROWS_FOR_ONE_SELECTION_FOLD else 1
 
     def fold(
         name: str,
@@ -120,7 +120,7 @@ def make_folds(
             for n, pair in enumerate(inner)
         ]
     if kind != "given":
-        folds.append(fold("final", "final", -1, known, known[:0]))
+        folds.append(fold("final", "final", -1, labelled, labelled[:0]))
     return folds
 
 
@@ -155,27 +155,25 @@ def _split_rows(dataset: Dataset, rows: Array, n_folds: int, share: float, seed:
     y = dataset.y[rows]
     if dataset.groups is None and n_folds == 1:
         return [_holdout(rows, y if stratify else None, share, seed)]
-    n_parts = n_folds if n_folds > 1 else max(round(1 / share), 2)
+    n_splits = n_folds if n_folds > 1 else max(round(1 / share), 2)
     groups = None if dataset.groups is None else dataset.groups[rows]
     n_units = len(rows) if groups is None else len(np.unique(groups))
-    if n_units < n_parts:
+    if n_units < n_splits:
         raise InputError(
-            f"{n_units} {'rows' if groups is None else 'groups'} cannot fill {n_parts} folds. Lower "
+            f"{n_units} {'rows' if groups is None else 'groups'} cannot fill {n_splits} folds. Lower "
             "`folds` or `selection_folds` under `split`, or use a finer group column."
         )
-    stratify = stratify and np.bincount(y).max() >= n_parts
+    stratify = stratify and np.bincount(y).max() >= n_splits
     if groups is None:
-        kind = StratifiedKFold if stratify else KFold
+        splitter = StratifiedKFold if stratify else KFold
     else:
-        kind = (
-            StratifiedGroupKFold if stratify and n_units <= _MAX_GROUPS_TO_STRATIFY else GroupKFold
-        )
+        stratify = stratify and n_units <= _MAX_GROUPS_TO_STRATIFY
+        splitter = StratifiedGroupKFold if stratify else GroupKFold
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")  # The report notes it.
-        found = list(kind(n_parts, shuffle=True, random_state=seed).split(rows, y, groups))
-    return [(rows[train], rows[test]) for train, test in found if len(test) and len(train)][
-        :n_folds
-    ]
+        splits = list(splitter(n_splits, shuffle=True, random_state=seed).split(rows, y, groups))
+    pairs = [(rows[train], rows[test]) for train, test in splits if len(test) and len(train)]
+    return pairs[:n_folds]
 
 
 def _holdout(rows: Array, y: Array | None, share: float, seed: int) -> Pair:

@@ -47,9 +47,7 @@ def _reason_for_category(column: Column, positions: Array) -> str | None:
         return "made of formulas without stored values"
     if len(column.categories) == 1:
         return "constant" if levels else "empty"
-    n_filled = (
-        len(positions) if column.blank_level is None else (positions != column.blank_level).sum()
-    )
+    n_filled = (positions != column.blank_level).sum()
     # Where most cells are blank, having a value at all may tell something.
     if len(levels) <= max(0.9 * n_filled, 0.5 * len(positions), 15):
         return None
@@ -64,19 +62,20 @@ def _reason_for_category(column: Column, positions: Array) -> str | None:
 def giveaways(dataset: Dataset, training: Array) -> list[str]:
     """The columns that, each alone, predict the target all but perfectly."""
     rows = np.random.default_rng(0).permutation(sample_of(training, _LEAK_ROWS, 0))
-    fit, check = rows[::2], rows[1::2]
-    y, classify = dataset.y, dataset.classes is not None
-    kind = DecisionTreeClassifier if classify else DecisionTreeRegressor
+    train, test = rows[::2], rows[1::2]
+    y = dataset.y
+    classify = dataset.classes is not None
+    tree_class = DecisionTreeClassifier if classify else DecisionTreeRegressor
 
-    def error(guess: Any) -> float:
-        return float(np.mean(guess != y[check] if classify else (guess - y[check]) ** 2))
+    def error(y_pred: Any) -> float:
+        return float(np.mean(y_pred != y[test] if classify else (y_pred - y[test]) ** 2))
 
-    blind = error(np.bincount(y[fit]).argmax() if classify else y[fit].mean())
-    found = []
+    baseline_error = error(np.bincount(y[train]).argmax() if classify else y[train].mean())
+    leaking = []
     for column, values in zip(dataset.columns or [], dataset.X.T, strict=False):
         # Ranks, since trees compute in single precision.
         ranks = np.unique(values[rows], return_inverse=True)[1][:, None]
-        tree = kind(max_depth=12, random_state=0).fit(ranks[::2], y[fit])
-        if error(tree.predict(ranks[1::2])) < _LEAK_ERROR * blind:
-            found.append(column.name)
-    return found
+        tree = tree_class(max_depth=12, random_state=0).fit(ranks[::2], y[train])
+        if error(tree.predict(ranks[1::2])) < _LEAK_ERROR * baseline_error:
+            leaking.append(column.name)
+    return leaking

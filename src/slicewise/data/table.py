@@ -47,9 +47,9 @@ class Table:
         """Of the target or the time, where a value that is not understood cannot be passed over."""
         column = self.settled(column)
         cells = self.frame[column.name]
-        values, strange = parse_column(column, cells)
-        if strange.any():
-            raise unreadable(column, cells[strange])
+        values, unparsed = parse_column(column, cells)
+        if unparsed.any():
+            raise unreadable(column, cells[unparsed])
         return values
 
 

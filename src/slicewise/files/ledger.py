@@ -24,8 +24,8 @@ def record(
     name: str, attempt: int, version: Any, outputs: Iterable[str], failure: str | None
 ) -> None:
     sizes = {path: Path(path).stat().st_size for path in outputs}
-    ending = {"attempt": attempt, "version": version, "sizes": sizes, "failure": failure}
-    write_json(FOLDER / f"{name}.json", ending | {"time": time.time()})
+    outcome = {"attempt": attempt, "version": version, "sizes": sizes, "failure": failure}
+    write_json(FOLDER / f"{name}.json", outcome | {"time": time.time()})
 
 
 def entry(name: str, folder: Path = FOLDER) -> dict[str, Any]:
@@ -39,32 +39,33 @@ def _read(path: Path) -> dict[str, Any]:
     return {}
 
 
-def must_run_again(ending: dict[str, Any]) -> bool:
+def must_run_again(outcome: dict[str, Any]) -> bool:
     """Whether a job failed, or has lost part of a file."""
-    return bool(ending["failure"]) or any(
+    return bool(outcome["failure"]) or any(
         Path(path).exists() and Path(path).stat().st_size != size
-        for path, size in ending["sizes"].items()
+        for path, size in outcome["sizes"].items()
     )
 
 
 def expect(dataset: str, version: str, model_versions: dict[str, str]) -> None:
-    versions = {f"assemble/{dataset}/{name}": each for name, each in model_versions.items()}
+    versions = {f"assemble/{dataset}/{name}": model_versions[name] for name in model_versions}
     write_json(FOLDER / f"expected/{dataset}.json", versions | {f"select/{dataset}": version})
 
 
 def has_run(dataset: str) -> bool:
-    signs = f"{FOLDER}/expected/{dataset}.json", f"logs/{dataset}/prepare.log"
-    return any(Path(sign).exists() for sign in signs) or Path("logs", dataset, "download").exists()
+    logs = Path("logs", dataset)
+    signs = FOLDER / f"expected/{dataset}.json", logs / "prepare.log", logs / "download"
+    return any(sign.exists() for sign in signs)
 
 
 def staleness(model_file: Path) -> str | None:
     """A sentence for the user if the model stems from an earlier run than the last, else None."""
     folder = model_file.resolve().parent
     of_one_model = folder.parent.name == "models"
-    home = folder.parent.parent if of_one_model else folder
-    job = f"assemble/{home.name}/{folder.name}" if of_one_model else f"select/{home.name}"
-    ledger = home.parent / FOLDER.name
-    expected = entry(f"expected/{home.name}", ledger).get(job)
+    dataset = folder.parent.parent if of_one_model else folder
+    job = f"assemble/{dataset.name}/{folder.name}" if of_one_model else f"select/{dataset.name}"
+    ledger = dataset.parent / FOLDER.name
+    expected = entry(f"expected/{dataset.name}", ledger).get(job)
     if model_file.resolve().name != "model.skops" or expected is None:
         return None
     if expected != entry(job, ledger).get("version"):

@@ -36,15 +36,14 @@ def save(model: Any, path: str | Path) -> None:
 def find_model(location: str | Path) -> Path:
     """A model's file, from itself, its folder, or the folder of a study with one data set."""
     path = Path(location).expanduser()
-    found = [each for each in (path, path / FILE_NAME) if each.is_file()]
-    found = found or sorted([*path.glob(f"results/*/{FILE_NAME}"), *path.glob(f"*/{FILE_NAME}")])
-    if not found:
+    files = [file for file in (path, path / FILE_NAME) if file.is_file()]
+    files = files or sorted([*path.glob(f"results/*/{FILE_NAME}"), *path.glob(f"*/{FILE_NAME}")])
+    if not files:
         raise InputError(f"There is no model in {path}. Give the folder of a finished study.")
-    if len(found) > 1:
-        raise InputError(
-            f"{path} has several models. Give one of: {', '.join(str(each.parent) for each in found)}."
-        )
-    return found[0]
+    if len(files) > 1:
+        folders = ", ".join(str(file.parent) for file in files)
+        raise InputError(f"{path} has several models. Give one of: {folders}.")
+    return files[0]
 
 
 def load(location: str | Path, trusted: Iterable[str] = ()) -> Any:

@@ -30,19 +30,24 @@ def routing_model(estimator: Estimator) -> tuple[list[Estimator], RoutedEstimato
     """The model that sends rows to slices, if any, and the steps before it. Looks inside the search."""
     if isinstance(estimator, RoutedEstimator):
         return [], estimator
-    chosen = (
-        getattr(estimator.estimators_[0], "best_estimator_", None)
-        if len(estimator.models_) == 1
-        else None
-    )
+    if len(estimator.models_) != 1:
+        return None
+    chosen = getattr(estimator.estimators_[0], "best_estimator_", None)
     if isinstance(chosen, Pipeline) and isinstance(chosen[-1], RoutedEstimator):
         return [step for _, step in chosen.steps[:-1]], chosen[-1]
     return None
 
 
 def nearest_slices(estimator: Estimator, routed_on: Matrix) -> Array | None:
-    found = routing_model(estimator)
-    return None if found is None else found[1].nearest_slice(apply_steps(found[0], routed_on))
+    if (routing := routing_model(estimator)) is None:
+        return None
+    steps, routed = routing
+    return routed.nearest_slice(apply_steps(steps, routed_on))
+
+
+def _path_to(code: int, router: TreeRouter) -> str:
+    nodes = [n for n in router.splits_of_tree[0] if any(code in side for side in router.splits[n])]
+    return " > ".join(f"node-{node}" for node in nodes)
 
 
 @dataclass
@@ -103,9 +108,9 @@ class StudyModel:
         """The prediction, the probabilities, what decided, and whether the row is far from training."""
         outputs = self.outputs(values)
         table: dict[str, Any] = {"prediction": self.decisions(outputs)}
-        known = hasattr(self.estimator, "predict_proba")
+        has_probabilities = hasattr(self.estimator, "predict_proba")
         for position, label in enumerate([] if self.classes_ is None else self.classes_):
-            table[f"probability_{label}"] = outputs[:, position] if known else np.nan
+            table[f"probability_{label}"] = outputs[:, position] if has_probabilities else np.nan
         table["decided_by"] = self.deciders(values, table["prediction"])
         encoder = self.representation[0]
         is_far = self.novelty.is_far(encoder.transform(values))
@@ -122,7 +127,8 @@ class StudyModel:
         elif isinstance(rows, pd.DataFrame | dict) or isinstance(rows[0], dict):
             values = reader.read(pd.DataFrame(rows))
         else:
-            values = reader.read(pd.DataFrame(rows, columns=[each.name for each in self.columns]))
+            names = [column.name for column in self.columns]
+            values = reader.read(pd.DataFrame(rows, columns=names))
         if values.shape[1] != self.n_features_in_:
             raise InputError(
                 f"The model takes {self.n_features_in_} columns, not {values.shape[1]}."
@@ -140,9 +146,8 @@ class StudyModel:
 
     def outputs(self, values: Array) -> Array:
         routed_on = None if self.view is None else apply_steps(self.view, values)
-        return np.asarray(
-            self.estimator.outputs(apply_steps(self.representation, values), routed_on)
-        )
+        X = apply_steps(self.representation, values)
+        return np.asarray(self.estimator.outputs(X, routed_on))
 
     def decisions(self, outputs: Array) -> Array:
         if self.classes_ is None:
@@ -156,14 +161,14 @@ class StudyModel:
         return nearest_slices(self.estimator, apply_steps(self.view or self.representation, values))
 
     def slice_names(self) -> list[str]:
-        found = routing_model(self.estimator)
-        if found is None:
+        if (routing := routing_model(self.estimator)) is None:
             return []
-        router = found[1].router_
-        if not hasattr(router, "values"):
-            return [f"cluster-{number}" for number in range(len(found[1].models_))]
+        _, routed = routing
+        if not hasattr(routed.router_, "values"):
+            return [f"cluster-{number}" for number in range(len(routed.models_))]
         column = (self.columns or [])[(self.view or [])[0].column]
-        return [*(f"{column.name} = {column.show(value)}" for value in router.values), "flat"]
+        names = [f"{column.name} = {column.show(value)}" for value in routed.router_.values]
+        return [*names, "flat"]
 
     def deciders(self, values: Array, predictions: Array) -> Array:
         """For each row, its slice, or the nodes on the class tree's path to its prediction."""
@@ -172,12 +177,5 @@ class StudyModel:
         router = self.estimator.router_
         if not isinstance(router, TreeRouter):
             return np.full(len(values), self.name)
-        paths = [
-            " > ".join(
-                f"node-{n}"
-                for n in router.splits_of_tree[0]
-                if any(code in side for side in router.splits[n])
-            )
-            for code in range(len(self.classes_))
-        ]
+        paths = [_path_to(code, router) for code in range(len(self.classes_))]
         return np.array(paths)[np.searchsorted(self.classes_, predictions)]

@@ -3,6 +3,7 @@
 import base64
 import io
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import matplotlib
@@ -15,6 +16,7 @@ SLICED, FLAT, FAINT = "#0b6bcb", "#6b7280", "#d1d5db"
 MAX_LEGEND = 30
 _MAX_TREE_CLASSES = 250
 _LEAST_BAND_ROWS = 10
+_NO_METADATA = dict.fromkeys(("Date", "Creator", "Type"))
 STYLE = {
     "svg.fonttype": "none",  # The browser's fonts know more scripts.
     "svg.hashsalt": "slicewise",
@@ -34,17 +36,12 @@ def image(axes: Any) -> str:
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        axes.figure.savefig(
-            file,
-            format="svg",
-            bbox_inches="tight",
-            metadata=dict.fromkeys(("Date", "Creator", "Type")),
-        )
+        axes.figure.savefig(file, format="svg", bbox_inches="tight", metadata=_NO_METADATA)
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 
 
 def short(label: Any, length: int = 28) -> str:
-    text = "".join(each if each.isprintable() else " " for each in str(label))
+    text = "".join(char if char.isprintable() else " " for char in str(label))
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
@@ -54,10 +51,10 @@ def colour(number: int, count: int) -> Any:
     return matplotlib.colormaps["turbo"](number * 0.618 % 1)
 
 
-def legend(axes: Any, handles: Any, labels: list[str]) -> None:
-    axes.legend(
-        handles, labels, loc="upper left", bbox_to_anchor=(1, 1), ncols=(len(labels) + 14) // 15
-    )
+def legend(axes: Any, handles: Any, names: Iterable[Any]) -> None:
+    labels = [short(name) for name in names]
+    n_columns = (len(labels) + 14) // 15
+    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), ncols=n_columns)
 
 
 def score_against_cost(rows: list[dict[str, Any]], sliced: set[str], metric: Any) -> str:
@@ -68,21 +65,21 @@ def score_against_cost(rows: list[dict[str, Any]], sliced: set[str], metric: Any
         point = max(row["fit_seconds"], 1e-3), row[metric.name]
         axes.vlines(point[0], row["low"], row["high"], color=FAINT, zorder=1)
         marker = "o" if row["model"] in sliced else "s"
-        handles.append(
-            axes.scatter(*point, color=colour(number, len(shown)), marker=marker, zorder=2)
-        )
+        color = colour(number, len(shown))
+        handles.append(axes.scatter(*point, color=color, marker=marker, zorder=2))
     axes.set(xscale="log", xlabel="seconds to fit", ylabel=metric.label)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_minor_formatter("")
     low, high = axes.get_xlim()
     axes.set_xlim(10 ** np.floor(np.log10(low)), 10 ** np.ceil(np.log10(high)))
-    legend(axes, handles, [short(row["model"]) for row in shown])
+    legend(axes, handles, [row["model"] for row in shown])
     return image(axes)
 
 
 def point_map(positions: list[list[float]], values: list[Any], names: list[Any] | None) -> str:
     """Coloured by class or slice, with `names`; without, by a number."""
-    axes, points = canvas(4.6, 3.8), np.array(positions)
+    axes = canvas(4.6, 3.8)
+    points = np.array(positions)
     numbers = np.array(values, dtype=float)
     known = ~np.isnan(numbers)
     dots = {"s": 7 if len(points) > 500 else 16, "linewidths": 0, "rasterized": True}
@@ -95,7 +92,7 @@ def point_map(positions: list[list[float]], values: list[Any], names: list[Any] 
         present = np.unique(numbers[known]).astype(int)
         if len(present) <= MAX_LEGEND:
             handles = [axes.scatter([], [], color=colour(number, len(names))) for number in present]
-            legend(axes, handles, [short(names[number]) for number in present])
+            legend(axes, handles, [names[number] for number in present])
     axes.set(xticks=[], yticks=[])
     return image(axes)
 
@@ -104,7 +101,7 @@ def class_tree(tree: Any, slices: list[dict[str, Any]]) -> str | None:
     order = leaves(tree)
     if len(order) > _MAX_TREE_CLASSES or len(order) < 2:
         return None
-    accuracy = {frozenset(map(frozenset, piece["sides"])): piece["accuracy"] for piece in slices}
+    accuracy = {frozenset(map(frozenset, split["sides"])): split["accuracy"] for split in slices}
     axes = canvas(7, 0.5 + 0.25 * len(order))
 
     def draw(node: Any) -> tuple[float, float]:
@@ -132,14 +129,13 @@ def calibration(bands: dict[str, list[list[float]]]) -> str:
     axes = canvas(4.2, 3.6)
     axes.plot([0, 1], [0, 1], color=FAINT)
     handles = []
-    for number, own in enumerate(bands.values()):
-        confidence, right, rows = np.array(
-            [band for band in own if band[2] >= _LEAST_BAND_ROWS] or own
-        ).T
-        axes.plot(confidence, right, color=colour(number, 10), linewidth=1)
-        handles.append(
-            axes.scatter(confidence, right, s=8 + 90 * rows / rows.sum(), color=colour(number, 10))
-        )
+    for number, bins in enumerate(bands.values()):
+        large_bins = [band for band in bins if band[2] >= _LEAST_BAND_ROWS]
+        confidence, accuracy, n_rows = np.array(large_bins or bins).T
+        color = colour(number, 10)
+        axes.plot(confidence, accuracy, color=color, linewidth=1)
+        sizes = 8 + 90 * n_rows / n_rows.sum()
+        handles.append(axes.scatter(confidence, accuracy, s=sizes, color=color))
     axes.set(xlabel="stated confidence", ylabel="share that is right")
     axes.legend(handles, [short(name) for name in bands], loc="upper left")
     return image(axes)
@@ -154,19 +150,19 @@ def residuals(predicted: list[float], errors: list[float]) -> str:
 
 
 def lines(
-    series: dict[Any, tuple[Any, Any]], x_label: str, y_label: str, doubling: bool = False
+    series: dict[Any, dict[int, float]], x_label: str, y_label: str, doubling: bool = False
 ) -> str:
     axes = canvas(4.8, 3.4)
-    handles = [
-        axes.plot(x, y, marker="o", markersize=3, color=colour(number, len(series)))[0]
-        for number, (x, y) in enumerate(series.values())
-    ]
+    handles = []
+    for number, y_by_x in enumerate(series.values()):
+        color = colour(number, len(series))
+        handles += axes.plot([*y_by_x], [*y_by_x.values()], marker="o", markersize=3, color=color)
     if doubling:
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:g}")
     axes.set(xlabel=x_label, ylabel=y_label)
     if len(series) <= MAX_LEGEND:
-        legend(axes, handles, [short(name) for name in series])
+        legend(axes, handles, series)
     return image(axes)
 
 
@@ -174,25 +170,14 @@ def gain_against_distinctness(pairs: list[dict[str, Any]]) -> str:
     axes = canvas(6, 3.8)
     axes.axhline(0, color=FAINT)
     learners = sorted({pair["learner"] for pair in pairs})
+    colours = {name: colour(number, len(learners)) for number, name in enumerate(learners)}
     for pair in pairs:
-        own = colour(learners.index(pair["learner"]), len(learners))
-        axes.vlines(
-            pair["silhouette"],
-            100 * pair["gain_low"],
-            100 * pair["gain_high"],
-            color=own,
-            alpha=0.35,
-        )
-        axes.scatter(
-            pair["silhouette"],
-            100 * pair["gain"],
-            color=own,
-            s=22,
-            marker="^" if pair["generated"] else "o",
-        )
+        x = pair["silhouette"]
+        color = colours[pair["learner"]]
+        marker = "^" if pair["generated"] else "o"
+        axes.vlines(x, 100 * pair["gain_low"], 100 * pair["gain_high"], color=color, alpha=0.35)
+        axes.scatter(x, 100 * pair["gain"], color=color, s=22, marker=marker)
     axes.set(xlabel="silhouette of the clusters", ylabel="gain over the flat model, points")
-    handles = [
-        axes.scatter([], [], color=colour(number, len(learners))) for number in range(len(learners))
-    ]
-    legend(axes, handles, [short(name) for name in learners])
+    handles = [axes.scatter([], [], color=color) for color in colours.values()]
+    legend(axes, handles, learners)
     return image(axes)

@@ -39,14 +39,14 @@ def parse_column(column: Column, values: pd.Series) -> tuple[Array, Array]:
         return np.full(len(values), np.nan), np.zeros(len(values), bool)
     numbers = _typed_or_plain(column, values)
     if numbers is None:
-        numbers, strange = _from_text(column, values)
+        numbers, unparsed = _from_text(column, values)
     else:
-        strange = np.zeros(len(values), bool)
+        unparsed = np.zeros(len(values), bool)
     if column.kind in ("number", "date"):
         missing = np.isin(numbers, _sentinels(column))
-        strange = strange | (np.isinf(numbers) & ~missing)
-        numbers = np.where(missing | strange, np.nan, numbers)
-    return numbers, strange
+        unparsed = unparsed | (np.isinf(numbers) & ~missing)
+        numbers = np.where(missing | unparsed, np.nan, numbers)
+    return numbers, unparsed
 
 
 def _sentinels(column: Column) -> list[float]:

@@ -65,17 +65,17 @@ class RowReader:
         return values
 
     def _parsed(self, column: Column, cells: pd.Series) -> Array:
-        values, strange = parse_column(column, cells)
-        blank = np.isnan(values) & ~strange
-        may_be_strange = column.kind == "category" or column.has_words
-        if not may_be_strange and strange.sum() > max((~blank).sum() / 2, 2):
+        values, unparsed = parse_column(column, cells)
+        blank = np.isnan(values) & ~unparsed
+        may_be_unparsed = column.kind == "category" or column.has_words
+        if not may_be_unparsed and unparsed.sum() > max((~blank).sum() / 2, 2):
             raise InputError(
                 f"Column {column.name!r} held {column.kind}s in training, but now has mostly "
-                f"values such as {str(cells[strange].iloc[0])!r}. Save it as it was in the "
+                f"values such as {str(cells[unparsed].iloc[0])!r}. Save it as it was in the "
                 "training table."
             )
         problem = "unseen categories" if column.kind == "category" else "unparsed values"
-        self.surprises[problem, column.name] += int(strange.sum())
+        self.surprises[problem, column.name] += int(unparsed.sum())
         if has_levels(column) and not column.has_blanks:
             self.surprises["new blanks", column.name] += int(blank.sum())
         return values

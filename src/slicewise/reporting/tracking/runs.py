@@ -152,9 +152,9 @@ def _write_artifacts(
     if details["slices"]:
         write_records(folder / "slices.csv", details["slices"])
     if classes := summary["about"]["classes"]:
-        counts = {(true, guess): count for true, guess, count in details["confusions"]}
+        counts = {(true, predicted): count for true, predicted, count in details["confusions"]}
         rows = (
-            [label, *(counts.get((true, guess), 0) for guess in range(len(classes)))]
+            [label, *(counts.get((true, predicted), 0) for predicted in range(len(classes)))]
             for true, label in enumerate(classes)
         )
         write_csv(folder / "confusion_matrix.csv", [["true \\ predicted", *classes], *rows])
