@@ -27,22 +27,21 @@ def _training_rows(dataset: Dataset) -> float:
 
 def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str]) -> dict[str, Any]:
     """The sliced models' twins are `kernel` and the baselines."""
-    n_rows, n_classes = (
-        int(dataset.labelled.sum()),
-        0 if dataset.classes is None else len(dataset.classes),
-    )
+    n_rows = int(dataset.labelled.sum())
+    n_classes = 0 if dataset.classes is None else len(dataset.classes)
     names = [column.name for column in dataset.columns or []]
     n_clusters = int(np.clip(n_rows // _ROWS_PER_CLUSTER, 2, 8))
-    kmeans = {"name": "kmeans", "n_clusters": n_clusters}
     linear = {"learner": "linear"}
+    boosting = {"learner": "boosting", "representation": "none"}
+
+    def clustered(clusterer: str) -> dict[str, Any]:
+        settings = {"name": clusterer, "n_clusters": n_clusters}
+        return {"method": "clustered", **linear, "clusterer": settings}
+
     models: dict[str, Any] = {
         "kernel": {"method": "auto", "try_flat": False, "flat_rows": AFFORDABLE_ROWS},
-        "clustered-linear": {"method": "clustered", **linear, "clusterer": kmeans},
-        "leaves-linear": {
-            "method": "clustered",
-            **linear,
-            "clusterer": {"name": "tree_leaves", "n_clusters": n_clusters},
-        },
+        "clustered-linear": clustered("kmeans"),
+        "leaves-linear": clustered("tree_leaves"),
     }
     if _training_rows(dataset) > _SLICE_ROWS:
         models["clustered-kernel"] = {"method": "auto", "try_flat": False}
@@ -54,17 +53,9 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
         column = require_column(name, names, "--slice-by feature")
         by = {"method": "segmented", "by": column}
         models[f"by-{slug(column)}-linear"] = by | linear
-        models[f"by-{slug(column)}-boosting"] = by | {
-            "learner": "boosting",
-            "representation": "none",
-        }
+        models[f"by-{slug(column)}-boosting"] = by | boosting
+    for name in cluster_on:
+        require_column(name, names, "--cluster-on feature")
     if cluster_on:
-        for name in cluster_on:
-            require_column(name, names, "--cluster-on feature")
-        models["chosen-columns-linear"] = {
-            "method": "clustered",
-            **linear,
-            "clusterer": dict(kmeans),
-            "view": "chosen-columns",
-        }
+        models["chosen-columns-linear"] = clustered("kmeans") | {"view": "chosen-columns"}
     return models

@@ -34,7 +34,8 @@ _SUSPICIOUSLY_FAR = 0.05
 
 class _Prediction:
     def __init__(self, model: StudyModel, reader: RowReader):
-        self.model, self.reader = model, reader
+        self.model = model
+        self.reader = reader
         self.n_rows = self.n_far = 0
         self.empty_rows: list[int] = []
         self.scored: list[tuple[Array, Array]] = []

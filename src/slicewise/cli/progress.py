@@ -17,7 +17,8 @@ _BAR = "{desc} {n}/{total} {bar} {elapsed}"
 
 def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int:
     """Show a bar and slicewise's own messages. Snakemake's go to the log."""
-    call, log_path = [sys.executable, "-P", "-m", "snakemake", *arguments], folder / LOG
+    call = [sys.executable, "-P", "-m", "snakemake", *arguments]
+    log_path = folder / LOG
     log_path.parent.mkdir(exist_ok=True)
     pipes: dict[str, Any] = {"stdout": stdout, "stderr": subprocess.PIPE, "errors": "replace"}
     explained = False

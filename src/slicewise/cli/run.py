@@ -7,6 +7,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from slicewise.cli.study_folder import (
     read_config,
     write_config,
 )
-from slicewise.config.loading import load_study
+from slicewise.config.loading import at_key, load_study
 from slicewise.data.locations import file_name, hide_secrets, is_url
 from slicewise.files import locks
 from slicewise.files.errors import InputError
@@ -46,8 +47,9 @@ def command(arguments: Namespace) -> int:
                 if change:
                     write_config(Path(), *change)
                 claim_folder(study)
-        report, started = folder / "results/report.html", time.time()
+        started = time.time()
         status = run_workflow(folder, arguments.cores)
+    report = folder / "results/report.html"
     if not status or (report.exists() and report.stat().st_mtime > started):
         quoted = shlex.quote(str(folder))
         print(
@@ -78,7 +80,8 @@ def _change(arguments: Namespace, folder: Path) -> tuple[dict[str, Any], dict[st
         return None
     if not arguments.target:
         raise InputError("Name the column to predict, with --target COLUMN.")
-    asked, last = _asked(arguments, folder), last_written(folder)
+    asked = _asked(arguments, folder)
+    last = last_written(folder)
     if last and last["command"] == asked:
         return None
     return asked, _proposal(asked, last["config"]["name"] if last else None, folder)
@@ -113,13 +116,10 @@ def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
         role: _location(getattr(arguments, role), role, folder)
         for role in given(arguments, "table", "test")
     }
-    dataset |= given(arguments, "target", "task", "metric") | read_options(arguments).model_dump(
-        exclude_defaults=True
-    )
-    lists = {
-        key: [name for names in value for name in names]
-        for key, value in given(arguments, "drop", "keep", "categories", "cluster_on").items()
-    }
+    dataset |= given(arguments, "target", "task", "metric")
+    dataset |= read_options(arguments).model_dump(exclude_defaults=True)
+    lists = given(arguments, "drop", "keep", "categories", "cluster_on")
+    lists = {key: list(chain.from_iterable(names)) for key, names in lists.items()}
     cluster_on = lists.pop("cluster_on", [])
     if split := given(arguments, "group", "time"):
         dataset["split"] = split
@@ -139,7 +139,8 @@ def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
 def _location(table: str, role: str, folder: Path) -> Any:
     if is_url(table):
         return hide_secrets(table, role)  # So that the folder can be shared.
-    path, home = Path(table).expanduser().resolve(), folder.resolve()
+    path = Path(table).expanduser().resolve()
+    home = folder.resolve()
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"There is no file {table}. Check the path.")
     # A table in or beside the folder is likely to move with it.
@@ -149,7 +150,6 @@ def _location(table: str, role: str, folder: Path) -> Any:
 def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str, Any]:
     """Read the table first, so that any fault in it shows before a file is written."""
     from slicewise.cli.default_study import default_models, slug
-    from slicewise.config.loading import at_key
     from slicewise.data.folds import make_folds
     from slicewise.data.user_table import load_table
     from slicewise.estimators.combinations.decisions import cost_matrix

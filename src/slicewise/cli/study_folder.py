@@ -57,7 +57,8 @@ def config_text(folder: Path, proposed: dict[str, Any]) -> str:
         return text
     editor = YAML()  # Unlike PyYAML, it keeps the user's comments.
     editor.preserve_quotes = True
-    current, edited = read_config(folder), editor.load(folder / CONFIG)
+    current = read_config(folder)
+    edited = editor.load(folder / CONFIG)
     _merge(edited, editor.load(text), current, last["config"], proposed, "")
     editor.dump(edited, merged := io.StringIO())
     return merged.getvalue()

@@ -55,7 +55,6 @@ def command(arguments: Namespace) -> int:
         if arguments.out:
             check_output(arguments.out, path, study=folder)
         table = read_table(path, spec)
-    frame = table.frame
     features = read_features(table, spec)
     _, y, labelled = read_target([table], spec)
     if labelled.all():
@@ -64,15 +63,10 @@ def command(arguments: Namespace) -> int:
         print(f"Note: {note}", file=sys.stderr)
     encoder = TableEncoder([column.kind for column in features.columns])
     X = MixedScaler().fit_transform(encoder.fit_transform(features.X))
-    chosen = frame.iloc[
-        suggest(
-            X, np.where(labelled, y, np.nan), arguments.count, regression=spec.task == "regression"
-        )
-    ]
-    rows = [
-        ["row", *frame.columns],
-        *chosen.astype(object).where(chosen.notna(), None).itertuples(),
-    ]
+    y = np.where(labelled, y, np.nan)
+    chosen = table.frame.iloc[suggest(X, y, arguments.count, regression=spec.task == "regression")]
+    cells = chosen.astype(object).where(chosen.notna(), None)
+    rows = [["row", *cells.columns], *cells.itertuples()]
     if arguments.out:
         write_csv(arguments.out, rows)
         print(f"{len(chosen)} rows to label, best first, are in {arguments.out}.")

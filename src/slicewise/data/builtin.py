@@ -41,17 +41,16 @@ def s_thing(seed: int) -> Dataset:
     """
     generator = np.random.default_rng(seed)
     group = generator.permutation(200) % 3
-    centres, spread = np.array([[25, 900], [42, 3200], [62, 1400]]), np.array([3.5, 250])
+    centres = np.array([[25, 900], [42, 3200], [62, 1400]])
+    spread = np.array([3.5, 250])
     offsets = generator.normal(size=(200, 2))
     angles = 2 * np.pi * group / 3 + np.pi / 4
     interest = offsets[:, 0] * np.cos(angles) + offsets[:, 1] * np.sin(angles)
     answer = np.digitize(interest + generator.normal(0, 0.2, 200), [-0.43, 0.43])
     answers = np.array(["presumably not buy", "perhaps buy", "presumably buy"])
     dataset = Dataset.from_arrays(np.round(centres[group] + spread * offsets), answers[answer])
-    dataset.columns, dataset.target = (
-        [Column("age", "number"), Column("expenditure", "number")],
-        "answer",
-    )
+    dataset.columns = [Column("age", "number"), Column("expenditure", "number")]
+    dataset.target = "answer"
     dataset.notes.append(
         "This is a generated look-alike of Siebers's unpublished S-Thing survey. Its numbers are "
         "not comparable with his."
@@ -65,11 +64,11 @@ def blobs(separation: float, seed: int) -> Dataset:
     One seed gives the same offsets and labels at every separation; only the centres move.
     """
     generator = np.random.default_rng(seed)
-    cluster, offsets = np.arange(900) % 3, generator.normal(size=(900, 4))
+    cluster = np.arange(900) % 3
+    offsets = generator.normal(size=(900, 4))
     rules = np.linalg.qr(generator.normal(size=(4, 4)))[0]
     score = (offsets * rules[cluster]).sum(axis=1) + generator.normal(0, 0.2, 900)
-    dataset = Dataset.from_arrays(
-        offsets + np.eye(4)[cluster] * separation / 2**0.5, (score > 0) * 1
-    )
+    X = offsets + np.eye(4)[cluster] * separation / 2**0.5
+    dataset = Dataset.from_arrays(X, (score > 0).astype(int))
     dataset.columns = [Column(f"x{number}", "number") for number in range(1, 5)]
     return dataset

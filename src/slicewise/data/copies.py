@@ -17,7 +17,8 @@ def find_copies(dataset: Dataset) -> Array:
 
 
 def _among(dataset: Dataset, usable: Array) -> Array:
-    copies, rows = np.arange(len(usable)), np.flatnonzero(usable)
+    copies = np.arange(len(usable))
+    rows = np.flatnonzero(usable)
     X = dataset.X if usable.all() else dataset.X[rows]
     copies[rows] = rows[first_copies(X, dataset.y[rows])]
     return copies

@@ -26,6 +26,7 @@ _SELECTION_SHARE = 0.25
 _MAX_GROUPS_TO_STRATIFY = 2000
 
 Pair = tuple[Array, Array]
+Role = Literal["test", "selection", "final"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Fold:
     """A `selection` fold lies within the training rows of the test fold numbered `outer`."""
 
     name: str
-    role: Literal["test", "selection", "final"]
+    role: Role
     outer: int
     train: Array
     test: Array
@@ -68,7 +69,8 @@ def make_folds(
     scored: Array | None = None,
 ) -> list[Fold]:
     """`copies` has each row's first copy. Only the rows marked in `scored` are ever tested."""
-    kind, all_rows = split_kind(dataset, split), np.arange(len(dataset.y))
+    kind = split_kind(dataset, split)
+    all_rows = np.arange(len(dataset.y))
     copies = all_rows if copies is None else copies
     usable = all_rows[~dataset.given_test] if kind == "given" else all_rows
     labelled = usable[dataset.labelled[usable]]
@@ -89,16 +91,9 @@ def make_folds(
     if n_selection is None:
         n_selection = 3 if len(labelled) < _ROWS_FOR_ONE_SELECTION_FOLD else 1
 
-    def fold(
-        name: str,
-        role: Literal["test", "selection", "final"],
-        outer: int,
-        train: Array,
-        test: Array,
-    ) -> Fold:
-        extra = _unlabelled_for(
-            dataset, usable, np.r_[test, pairs[outer][1]] if len(test) else test
-        )
+    def fold(name: str, role: Role, outer: int, train: Array, test: Array) -> Fold:
+        held_out = np.r_[test, pairs[outer][1]] if len(test) else test
+        unlabelled = _unlabelled_for(dataset, usable, held_out)
         # A split by group, by time or by file can still part a row from its copy.
         test = test[~np.isin(copies[test], copies[train])]
         test = test if scored is None else test[scored[test]]
@@ -107,18 +102,15 @@ def make_folds(
                 "Every held-out row is a copy of a training row, so no score would be honest. "
                 "Remove the copies, or test on other rows."
             )
-        return Fold(
-            name, role, outer, np.union1d(train, extra), np.sort(test), derive_seed(seed, name)
-        )
+        train = np.union1d(train, unlabelled)
+        return Fold(name, role, outer, train, np.sort(test), derive_seed(seed, name))
 
     folds = [fold(f"test-{number}", "test", number, *pair) for number, pair in enumerate(pairs)]
     for outer, (train, _) in enumerate(pairs if n_selection else []):
         inner_seed = derive_seed(seed, outer)
         inner = _split(dataset, copies, train, n_selection, _SELECTION_SHARE, inner_seed)
-        folds += [
-            fold(f"selection-{outer}-{n}", "selection", outer, *pair)
-            for n, pair in enumerate(inner)
-        ]
+        for number, pair in enumerate(inner):
+            folds.append(fold(f"selection-{outer}-{number}", "selection", outer, *pair))
     if kind != "given":
         folds.append(fold("final", "final", -1, labelled, labelled[:0]))
     return folds

@@ -64,9 +64,8 @@ class DataSpec(ReadOptions):
     def _complete(self) -> Self:
         if self.source == "table" and not (self.table and self.target):
             raise ValueError("give `table` and `target`, or a built-in `source`")
-        if self.source != "table" and (
-            self.table or self.test or self.split.group or self.split.time
-        ):
+        names_a_table = self.table or self.test or self.split.group or self.split.time
+        if self.source != "table" and names_a_table:
             raise ValueError(f"source {self.source!r} takes no table, test, group or time")
         if self.source != "table" and self.task == "regression":
             raise ValueError(f"source {self.source!r} has classes, so it takes no regression")

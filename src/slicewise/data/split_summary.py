@@ -19,22 +19,21 @@ def describe_split(dataset: Dataset, split: Split, folds: list[Fold], n_copies: 
 
 
 def _rule(dataset: Dataset, split: Split, tests: list[Fold]) -> str:
-    kind, tested = split_kind(dataset, split), np.concatenate([fold.test for fold in tests])
+    kind = split_kind(dataset, split)
+    tested = np.concatenate([fold.test for fold in tests])
     n_tested = len(np.unique(tested))
     if kind == "given":
         return f"tested on {n_tested:,} given test rows"
-    if dataset.time_column and dataset.times is not None:
-        first, column = dataset.times[tested].min(), dataset.time_column
+    if (column := dataset.time_column) and dataset.times is not None:
+        first = dataset.times[tested].min()
         start = column.show(first) if column.kind == "date" else f"{first:.15g}"
-        periods = f", in {len(tests)} periods" * (len(tests) > 1)
+        periods = f", in {len(tests)} periods" if len(tests) > 1 else ""
         return (
             f"by time, tested on the {n_tested:,} rows with {split.time!r} from {start} on"
             f"{periods}, and trained on earlier ones"
         )
-    repeats = f", repeated {split.repeats} times" * (split.repeats > 1)
+    repeats = f", repeated {split.repeats} times" if split.repeats > 1 else ""
     if kind == "cv":
         return f"{split.folds}-fold cross-validation on {n_tested:,} rows{repeats}"
-    n_held_out = len(tests[0].test)
-    return (
-        f"{n_held_out:,} of {dataset.labelled.sum():,} rows held out at random for testing{repeats}"
-    )
+    share = f"{len(tests[0].test):,} of {dataset.labelled.sum():,} rows"
+    return f"{share} held out at random for testing{repeats}"

@@ -66,7 +66,8 @@ def unreadable(column: Column, cells: pd.Series, other_remedy: str = "") -> Inpu
 def read_table(path: str | Path, spec: DataSpec) -> Table:
     """A wrong target or a table past the limits is refused at the first sign."""
     source = Source(Path(path), spec, [str(spec.target)], limited=True)
-    chunks, n_rows = [], 0
+    chunks = []
+    n_rows = 0
     for chunk in read_chunks(source):
         target = _target_among(chunk.columns, str(spec.target))
         chunks.append(chunk)

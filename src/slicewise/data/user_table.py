@@ -28,7 +28,8 @@ def load_table(spec: DataSpec, table: str | Path, test: str | Path | None) -> Da
     if spec.task == "regression":
         training.infer(training.target)
     features = read_features(training, spec)
-    tables, X = [training], features.X
+    tables = [training]
+    X = features.X
     notes = training.source.notes + features.notes
     if test is not None:
         tables.append(testing := read_table(test, spec))
@@ -60,7 +61,8 @@ def load_table(spec: DataSpec, table: str | Path, test: str | Path | None) -> Da
 
 
 def _check_target(dataset: Dataset, spec: DataSpec) -> list[str]:
-    target, y = dataset.target, dataset.y[dataset.labelled & ~dataset.given_test]
+    target = dataset.target
+    y = dataset.y[dataset.labelled & ~dataset.given_test]
     if len(y) < _LEAST_LABELLED:
         raise InputError(
             f"Only {len(y)} rows have a {target!r}; a study needs {_LEAST_LABELLED}. Label more."

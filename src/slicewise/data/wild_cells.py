@@ -24,7 +24,8 @@ class WildCells:
 
 def find_wild_cells(dataset: Dataset) -> WildCells:
     """One squared error can outweigh all others, so a regression leaves such rows unscored."""
-    wild_rows, findings = np.zeros(len(dataset.y), bool), []
+    wild_rows = np.zeros(len(dataset.y), bool)
+    findings = []
     for column, values in zip(dataset.columns or [], dataset.X.T, strict=False):
         if column.kind != "category" and (wild := is_wild(values, usual_range(values))).any():
             wild_rows |= wild
@@ -33,8 +34,8 @@ def find_wild_cells(dataset: Dataset) -> WildCells:
     unscored = dataset.classes is None and wild_rows.sum() <= limit
     notes = findings[:_NAMED_COLUMNS]
     if findings:
-        n_more = len(findings) - len(notes)
-        notes[-1] += f" So have {n_more} more columns." * bool(n_more)
+        if n_more := len(findings) - len(notes):
+            notes[-1] += f" So have {n_more} more columns."
         notes[-1] += " Models read a wild value as the nearest ordinary one"
         notes[-1] += ", and its row is not scored." if unscored else "."
         notes[-1] += " If it means a missing value, name it with --blanks."

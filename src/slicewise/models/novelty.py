@@ -28,9 +28,8 @@ class Novelty:
         scale = column_scales(X)
         with one_native_thread():
             centres = quick_centres(X * scale, min(_CENTRES, len(X) // 40 + 1), seed)
-            return cls(
-                scale, centres, float(np.quantile(cls(scale, centres).distances(X), _USUAL_SHARE))
-            )
+            limit = np.quantile(cls(scale, centres).distances(X), _USUAL_SHARE)
+        return cls(scale, centres, float(limit))
 
     def distances(self, X: Array) -> Array:
         scaled = X * self.scale

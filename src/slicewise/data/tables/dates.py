@@ -17,7 +17,8 @@ _MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 _UP_TO_YEAR = rf"(?i:(?:.*[\d ,/-])?{_MONTH}[ ,/-]+(?:\d{{1,2}}\w{{0,2}},? )?)"
-_YEAR, _MONTH_NUMBER = r"(?:1[6-9]|2[01])\d\d", r"(?:0[1-9]|1[0-2])"
+_YEAR = r"(?:1[6-9]|2[01])\d\d"
+_MONTH_NUMBER = r"(?:0[1-9]|1[0-2])"
 _COMPACT = rf"{_YEAR}{_MONTH_NUMBER}(?:0[1-9]|[12]\d|3[01])"
 _WEEK = rf"{_YEAR}-W[0-5]\d"
 # Other spellings, and how they become year-first. A month or a quarter is its first day.

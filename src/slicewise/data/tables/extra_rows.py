@@ -153,9 +153,8 @@ def _adds_up(row: Array, sums: Array) -> bool:
 
 def _is_total(row: Array, sums: Array) -> bool:
     """For a row that is called one, a single column is proof if it matches exactly."""
-    return _adds_up(row, sums) or bool(
-        (np.isclose(row, sums, rtol=1e-9) & (np.abs(row) > 20)).any()
-    )
+    exact = np.isclose(row, sums, rtol=1e-9) & (np.abs(row) > 20)
+    return _adds_up(row, sums) or bool(exact.any())
 
 
 def _totals(frame: pd.DataFrame) -> Array:

@@ -113,7 +113,8 @@ def _fitted(row: Row, width: int, named: int) -> list[str]:
 
 
 def _frame(rows: Iterable[Row], names: list[str]) -> pd.DataFrame:
-    width, named = len(names), max(_filled(names)) + 1
+    width = len(names)
+    named = max(_filled(names)) + 1
     numbers = []
     cells: list[str] = []  # Flat, as a list for each row would keep the garbage collector busy.
     for row in rows:

@@ -144,10 +144,7 @@ def obstacle(values: pd.Series) -> str | None:
     filled = ~is_blank(distinct, ())
     present, counts = distinct[filled], counts[filled]
     for _, readable in _readings("", present, counts):
-        if (
-            counts @ readable >= _NOTABLE * counts.sum()
-            and readable.sum() > 1
-            and not readable.all()
-        ):
+        is_notable = counts @ readable >= _NOTABLE * counts.sum()
+        if is_notable and 1 < readable.sum() < len(readable):
             return str(present[~readable].iloc[0])
     return None

@@ -64,10 +64,8 @@ def parse_numbers(values: pd.Series, decimal: str, unit: str) -> Array:
 
 def possible_marks(values: pd.Series) -> tuple[str, ...]:
     """The decimal marks that read the most values: both where ambiguous, none where it is moot."""
-    if (
-        any(map(_NO_THOUSANDS.fullmatch, values.head(20).tolist()))
-        and plain_numbers(values) is not None
-    ):
+    has_clear_point = any(map(_NO_THOUSANDS.fullmatch, values.head(20).tolist()))
+    if has_clear_point and plain_numbers(values) is not None:
         return (".",)
     marked = values[values.str.contains("[.,]")]
     if marked.empty:

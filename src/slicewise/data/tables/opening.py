@@ -23,17 +23,13 @@ _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
-_DOCUMENTS = ("readme", "license", "licence")
+_NO_TABLES = (".", "readme", "license", "licence")
 _SAMPLE_BYTES = 2**25
 
 
 def _only_table(archive: zipfile.ZipFile) -> str:
     files = [member.filename for member in archive.infolist() if not member.is_dir()]
-    tables = [
-        name
-        for name in files
-        if not PurePosixPath(name).name.lower().startswith((".", *_DOCUMENTS))
-    ]
+    tables = [name for name in files if not PurePosixPath(name).name.lower().startswith(_NO_TABLES)]
     if len(tables) != 1:
         raise InputError(
             f"It holds {len(tables)} files ({listed(tables)}), and a table is one. "

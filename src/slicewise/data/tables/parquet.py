@@ -58,9 +58,8 @@ def _dataset(path: Path) -> Any:
     if path.suffix.lower() in ENDINGS:
         return ds.dataset(path)
     with open_bytes(path) as file:
-        return ds.dataset(
-            ds.ParquetFileFormat().make_fragment(pa.py_buffer(file.read())).to_table()
-        )
+        fragment = ds.ParquetFileFormat().make_fragment(pa.py_buffer(file.read()))
+    return ds.dataset(fragment.to_table())
 
 
 def _parts(folder: Path) -> Any:

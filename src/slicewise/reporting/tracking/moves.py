@@ -22,9 +22,8 @@ _LOCATIONS = (
 
 def follow_move(database_path: Path, artifact_root: Path) -> None:
     with closing(sqlite3.connect(database_path, timeout=60)) as database, database:
-        for experiment, name, location in database.execute(
-            _OUR_EXPERIMENTS, [STUDY_TAG]
-        ).fetchall():
+        experiments = database.execute(_OUR_EXPERIMENTS, [STUDY_TAG]).fetchall()
+        for experiment, name, location in experiments:
             old = Path(location)
             new = artifact_root / old.name
             if not old.is_absolute() or old.parent.name != artifact_root.name or old == new:

@@ -12,6 +12,7 @@ from slicewise.reporting.tracking.experiments import open_experiments
 from slicewise.reporting.tracking.parameters import flatten
 
 _KEY = "slicewise.key"
+_RECIPE_KEYS = ("method", "task", "learner", "representation", "view", "parts")
 _NUMBERS = (
     "accuracy",
     "balanced_accuracy",
@@ -33,18 +34,19 @@ def log_dataset(
 ) -> dict[str, str]:
     """Each model's run id. A run is known by its settings, code, libraries and data."""
     experiments = open_experiments(client, name, settings["study"])
+    digest = summary["about"]["digest"]
     runs = {}
     for row in summary["leaderboard"]:
         if row["status"] != "ok":
             continue
         model = row["model"]
         version = settings["datasets"][name]["versions"][model]
-        key = hashlib.sha256(f"{version} {summary['about']['digest']}".encode()).hexdigest()[:24]
+        key = hashlib.sha256(f"{version} {digest}".encode()).hexdigest()[:24]
         run_id = _finished_run(client, experiments, key)
         if run_id is None:
             identity = {_KEY: key, "mlflow.source.name": "slicewise"}
             run_id = client.create_run(experiments[0], tags=identity, run_name=model).info.run_id
-            params = _parameters(name, model, summary, settings)
+            params = _parameters(name, model, summary, settings) | {"data.digest": digest}
             _fill_run(client, run_id, name, summary, row, params, files)
         runs[model] = run_id
         # These depend on the other models, so they are kept up to date.
@@ -80,22 +82,18 @@ def _unmark_earlier_winners(client: Any, experiments: list[str], runs: dict[str,
 def _parameters(
     name: str, model: str, summary: dict[str, Any], settings: dict[str, Any]
 ) -> dict[str, str]:
+    recipe = summary["recipes"][model]
     return flatten(
         {
             "seed": settings["seed"],
             "data": settings["datasets"][name]["data"],
             "versions": settings["versions"],
-            **_recipe(summary["recipes"][model]),
+            **{key: recipe[key] for key in _RECIPE_KEYS},
+            "model": recipe["name"],
+            **recipe["settings"],
             "metric": summary["metric"],
         }
     )
-
-
-def _recipe(recipe: dict[str, Any]) -> dict[str, Any]:
-    shown = {
-        key: recipe[key] for key in ("method", "task", "learner", "representation", "view", "parts")
-    }
-    return shown | {"model": recipe["name"]} | recipe["settings"]
 
 
 def _fill_run(
@@ -110,7 +108,8 @@ def _fill_run(
     import mlflow
     from mlflow.entities import Dataset, DatasetInput, Metric, Param
 
-    details, model_file = summary["models"][row["model"]], files["models"][row["model"]]
+    details = summary["models"][row["model"]]
+    model_file = files["models"][row["model"]]
     now = int(time.time() * 1000)
     metrics = [Metric(key, row[key], now, 0) for key in _NUMBERS if row.get(key) is not None]
     for prefix, series in (("fold", details["folds"]), ("slice", details["slices"])):
@@ -120,13 +119,14 @@ def _fill_run(
             for key, value in entry.items()
             if key in (*_NUMBERS, "rows") and value is not None
         ]
-    digest = summary["about"]["digest"]
     with TemporaryDirectory() as folder:
         _write_artifacts(Path(folder), summary, details, model_file)
         if files.get("exploration"):
             shutil.copy(files["exploration"], folder)
         client.log_artifacts(run_id, folder)
-    client.log_inputs(run_id, [DatasetInput(Dataset(name, digest[:12], "code", "{}"))])
+    client.log_inputs(
+        run_id, [DatasetInput(Dataset(name, params["data.digest"][:12], "code", "{}"))]
+    )
     with mlflow.start_run(run_id):
         requirements = [
             f"{package}=={params[f'versions.{package}']}"
@@ -139,9 +139,7 @@ def _fill_run(
             pip_requirements=requirements,
         )
         # Last, or MLflow would copy every metric to the model, one query each.
-        client.log_batch(
-            run_id, metrics, [Param(*pair) for pair in (params | {"data.digest": digest}).items()]
-        )
+        client.log_batch(run_id, metrics, [Param(*pair) for pair in params.items()])
 
 
 def _write_artifacts(

@@ -60,11 +60,10 @@ def open_store() -> Iterator[Any]:
                 follow_move(path, root)
             yield client
         except mlflow.MlflowException as error:
+            cause = redact(f"MLflow at {uri} failed: {str(error.message)[:300]}")
             raise InputError(
-                redact(
-                    f"MLflow at {uri} failed: {str(error.message)[:300]} Models and report are unaffected. "
-                )
-                + "Start the server or mend MLFLOW_TRACKING_URI, and run again to log them."
+                f"{cause} Models and report are unaffected. "
+                "Start the server or mend MLFLOW_TRACKING_URI, and run again to log them."
             ) from None
 
 
