@@ -4,7 +4,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from slicewise.cli.arguments import local_file, read_options
 from slicewise.cli.output_file import check_output
 from slicewise.core.arrays import Array
 from slicewise.data.tables.categories import respelled
-from slicewise.data.tables.columns import Column
 from slicewise.data.tables.extra_rows import empty_rows
 from slicewise.data.tables.formats import read_chunks
 from slicewise.data.tables.inference import infer_column
@@ -30,6 +28,8 @@ from slicewise.models.saving import find_model, load
 from slicewise.models.study_model import StudyModel
 
 _SUSPICIOUSLY_FAR = 0.05
+_REGRESSION_SCORES = ("rmse", "mae")
+_CLASSIFICATION_SCORES = ("accuracy", "balanced_accuracy")
 
 
 class _Prediction:
@@ -101,29 +101,23 @@ class _Prediction:
         if not sum(len(y_true) for y_true, _ in self.scored):
             return None
         y_true, y_pred = (np.concatenate(part) for part in zip(*self.scored, strict=True))
-        names = (
-            ("rmse", "mae") if self.model.classes_ is None else ("accuracy", "balanced_accuracy")
-        )
         predictions = Predictions(y_true, np.zeros((len(y_true), 0)), y_pred)
-        scores = [
-            f"{metric.label} {metric.show(metric.value(metric.losses(predictions).mean()))}"
-            for metric in map(METRICS.__getitem__, names)
-        ]
+        names = _REGRESSION_SCORES if self.model.classes_ is None else _CLASSIFICATION_SCORES
+        metrics = [METRICS[name] for name in names]
+        scores = [f"{metric.label} {metric.show(metric.score(predictions))}" for metric in metrics]
         return f"On the {len(y_true):,} rows with a {self.model.target}: {', '.join(scores)}."
-
-
-def _source(path: Path, arguments: Namespace, columns: list[Column]) -> Source:
-    source = Source(path, read_options(arguments), [column.name for column in columns])
-    return replace(source, code_page=columns[0].code_page) if columns else source
 
 
 def command(arguments: Namespace) -> int:
     model_file = find_model(arguments.study)
     model = load(model_file, arguments.trust)
+    columns = model.columns or []
     with local_file(arguments.table) as path:
         check_output(arguments.out, path, model=model_file)
-        source = _source(path, arguments, model.columns or [])
-        prediction = _Prediction(model, RowReader(model.columns or [], source))
+        source = Source(path, read_options(arguments), [column.name for column in columns])
+        if columns:
+            source.code_page = columns[0].code_page
+        prediction = _Prediction(model, RowReader(columns, source))
         write_csv(arguments.out, prediction.rows(read_chunks(source)))
     for note in source.notes:
         print(f"Note: {note}", file=sys.stderr)

@@ -67,9 +67,13 @@ def expand(location: str) -> str:
     return _VARIABLE.sub(lambda variable: os.environ[variable[1]], location)
 
 
-def without_secrets(url: str) -> str:
+def without_login(url: str) -> str:
     parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+def without_secrets(url: str) -> str:
+    return urlsplit(without_login(url))._replace(query="", fragment="").geturl()
 
 
 def hide_secrets(url: str, label: str) -> str:

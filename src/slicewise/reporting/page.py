@@ -42,6 +42,7 @@ def render(study: dict[str, Any], summaries: dict[str, Summary]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.globals["METRICS"] = METRICS
     brief = len(summaries) > _MAX_ILLUSTRATED
     with matplotlib.rc_context(figures.STYLE):
         sections = {name: section(summary, brief) for name, summary in summaries.items()}

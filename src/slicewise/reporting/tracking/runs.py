@@ -7,26 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from slicewise.evaluation.metrics import METRICS
 from slicewise.files.writing import write_csv, write_records
 from slicewise.reporting.tracking.experiments import open_experiments
 from slicewise.reporting.tracking.parameters import flatten
 
 _KEY = "slicewise.key"
 _RECIPE_KEYS = ("method", "task", "learner", "representation", "view", "parts")
-_NUMBERS = (
-    "accuracy",
-    "balanced_accuracy",
-    "macro_f1",
-    "roc_auc",
-    "log_loss",
-    "cost",
-    "rmse",
-    "mae",
-    "r2",
-    "fit_seconds",
-    "predict_seconds",
-    "slices",
-)
+_NUMBERS = (*METRICS, "r2", "fit_seconds", "predict_seconds", "slices")
 
 
 def log_dataset(

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 
+from slicewise.data.locations import without_login
 from slicewise.files.errors import InputError, redact
 from slicewise.files.writing import atomic
 from slicewise.reporting.tracking.location import artifact_root, database_path, tracking_uri
@@ -90,7 +91,7 @@ def _without_credentials(uri: str) -> str:
         os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(parts.password)
     else:
         os.environ.setdefault("MLFLOW_TRACKING_TOKEN", unquote(parts.username))
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    return without_login(uri)
 
 
 def _create_if_missing(path: Path) -> None:
