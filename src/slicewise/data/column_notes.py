@@ -7,7 +7,7 @@ import pandas as pd
 
 from slicewise.core.arrays import Array
 from slicewise.data.tables.columns import Column
-from slicewise.data.tables.dates import short_years
+from slicewise.data.tables.dates import full_years, short_years
 from slicewise.data.tables.inference import obstacle
 from slicewise.data.tables.text import LOST_IN_PANDAS, distinct_texts, listed, rows_named
 
@@ -59,7 +59,7 @@ def _value_remarks(column: Column, cells: pd.Series, values: Array, words: Array
             f"{rows_named(cells.index[words].tolist())}. These cells count as blank, and are marked."
         )
     if column.kind == "date" and len(short := short_years(distinct_texts(cells)[1])):
-        years = column.first_year + (short - column.first_year) % 100
+        years = full_years(short, column.first_year)
         remarks["have two-digit years"] = (
             f"In column {name!r}, two-digit years were read as {years.min()} to {years.max()}."
         )

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from slicewise.data.dataset import Dataset
 from slicewise.data.tables.columns import CLOCK, Column
-from slicewise.data.tables.text import listed
+from slicewise.data.tables.text import and_more, listed
 
 _KINDS = {
     "number": "Numbers",
@@ -62,5 +62,4 @@ def _described(column: Column) -> str:
 
 
 def _line(title: str, items: list[str]) -> str:
-    more = f" and {len(items) - _SHOWN:,} more" if len(items) > _SHOWN else ""
-    return f"{title} ({len(items):,}): {', '.join(items[:_SHOWN])}{more}."
+    return f"{title} ({len(items):,}): {', '.join(items[:_SHOWN])}{and_more(len(items), _SHOWN)}."

@@ -8,6 +8,7 @@ from slicewise.core.arrays import Array
 from slicewise.core.outliers import is_wild, usual_range
 from slicewise.data.dataset import Dataset
 from slicewise.data.tables.columns import Column
+from slicewise.data.tables.text import and_more
 
 _NAMED_CELLS = 3
 _NAMED_COLUMNS = 5
@@ -53,7 +54,7 @@ def _in_the_target(dataset: Dataset) -> list[str]:
 def _finding(column: Column, values: Array, wild: Array, row_numbers: Array) -> str:
     rows = np.flatnonzero(wild)
     cells = [f"{column.show(values[row])} in row {row_numbers[row]}" for row in rows[:_NAMED_CELLS]]
-    more = f" and {len(rows) - len(cells):,} more" * (len(rows) > len(cells))
+    more = and_more(len(rows), len(cells))
     low, high = (column.show(end(values[~wild])) for end in (np.nanmin, np.nanmax))
     return (
         f"Column {column.name!r} runs from {low} to {high}, but has "

@@ -1,10 +1,12 @@
 """Dates as people write them, read as days since 1970 on the local clock."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from slicewise.core.arrays import Array
-from slicewise.data.tables.text import captures
+from slicewise.data.tables.text import captures, matches
 from slicewise.data.tables.zones import on_training_clock, split_offsets
 
 ORDERS = ("day-first", "month-first")
@@ -47,7 +49,7 @@ _SHORT_YEAR = (
 
 
 def look_like_dates(values: pd.Series) -> Array:
-    return np.asarray(values.str.fullmatch(_DATE), dtype=bool)
+    return matches(values, _DATE)
 
 
 def are_compact_dates(values: pd.Series) -> bool:
@@ -80,6 +82,10 @@ def short_years(values: pd.Series) -> Array:
     return np.unique(_short_years(split_offsets(values)[0])["year"].to_numpy(int))
 
 
+def full_years(short: Any, first_year: int) -> Any:
+    return first_year + (short - first_year) % 100
+
+
 def first_year_around(years: Array) -> int:
     """Of the hundred years that hold these, with more room after them than before."""
     low, high = np.quantile(years, [0.01, 0.99], method="nearest")
@@ -89,7 +95,7 @@ def first_year_around(years: Array) -> int:
 def likely_years(short: Array) -> Array:
     """Two-digit years as one run, which starts after their widest gap: 63, 98 and 04 from 1963."""
     start = short[np.argmax((short - np.roll(short, 1) - 1) % 100)]
-    years = start + (short - start) % 100
+    years = full_years(short, start)
     return years + (1900 if start >= 40 or years.max() >= 70 else 2000)
 
 
@@ -97,7 +103,7 @@ def _year_first(local: pd.Series, order: str, first_year: int) -> pd.Series:
     """Pandas would guess the century, and swap a day and a month that misfit."""
     local = local.copy()
     if len(short := _short_years(local)):
-        years = first_year + (short["year"].astype(int) - first_year) % 100
+        years = full_years(short["year"].astype(int), first_year)
         local[short.index] = short["before"] + years.astype("str") + short["after"]
     day, month = (r"\1", r"\2") if order == "day-first" else (r"\2", r"\1")
     local = local.str.replace(
@@ -119,7 +125,7 @@ def parse_moments(values: pd.Series, order: str, first_year: int) -> tuple[Array
     local, offsets = split_offsets(values.where(look_like_dates(values), "").reset_index(drop=True))
     local = _year_first(local, order, first_year)
     moments = _moments(local, "ISO8601")
-    weeks = np.asarray(local.str.fullmatch(_WEEK))
+    weeks = matches(local, _WEEK)
     moments[weeks] = _moments(local[weeks] + "-1", "%G-W%V-%u")
     no_month = local.str.match(r"\d{4}[/.-](1[3-9]|[2-9]\d)")
     others = np.isnat(moments) & np.asarray((local != "") & ~no_month)

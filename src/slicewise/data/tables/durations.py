@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from slicewise.core.arrays import Array
-from slicewise.data.tables.text import captures
+from slicewise.data.tables.text import captures, matches
 
 _CLOCK = (
     r"(?i)^(?:(?P<days>-?\d+) days?,? \+?)?(?P<sign>-?)(?P<hours>\d{1,5}):(?P<minutes>[0-5]\d)"
@@ -28,6 +28,6 @@ def parse_durations(values: pd.Series) -> Array:
     seconds = 3600 * hour + 60 * number["minutes"] + number["seconds"]
     seconds = 86400 * number["days"] + seconds.where(parts["sign"] != "-", -seconds)
     parsed = np.array(seconds / 3600, dtype=float)
-    in_words = np.asarray(values.str.fullmatch(_IN_WORDS), dtype=bool)
+    in_words = matches(values, _IN_WORDS)
     parsed[in_words] = hours(pd.to_timedelta(values[in_words], errors="coerce"))
     return parsed

@@ -17,7 +17,7 @@ from slicewise.data.tables.numbers import (
     split_units,
 )
 from slicewise.data.tables.parsing import is_blank
-from slicewise.data.tables.text import as_text, rows_named, texts, thinned
+from slicewise.data.tables.text import as_text, matches, rows_named, texts, thinned
 
 _SUMS = r"(?:grand |sub-?)?(?:total(?:s|e|es|t)?|totaal|sum|summe|somme|suma|gesamt[a-z]*|合計|合计|итого)"
 _STATISTICS = r"(?i:min|max|minimum|maximum|count|std|all):?"
@@ -69,8 +69,7 @@ def _repeated_header(frame: pd.DataFrame) -> Array:
 
 
 def _are_numbers(cells: pd.Series) -> Array:
-    bare = split_units(cells)[0]
-    return fits(bare, ".") | fits(bare, ",")
+    return fits(split_units(cells)[0])
 
 
 def _units(frame: pd.DataFrame, target: str) -> Array:
@@ -108,11 +107,11 @@ def _remarks(frame: pd.DataFrame, target: str) -> Array:
 
 
 def _called_a_sum(frame: pd.DataFrame) -> Array:
-    matches = np.zeros(len(frame), bool)
+    called_so = np.zeros(len(frame), bool)
     for name in frame.columns[:_LABEL_COLUMNS]:
         if frame[name].dtype == "str":
-            matches |= np.asarray(frame[name].str.fullmatch(_NAMES_A_SUM), dtype=bool)
-    return matches
+            called_so |= matches(frame[name], _NAMES_A_SUM)
+    return called_so
 
 
 def _readings(cells: pd.Series) -> list[Array]:

@@ -114,7 +114,7 @@ def _readings(name: str, present: pd.Series, counts: Array) -> Iterator[tuple[Co
     if not seasons:
         yield Column(name, "date"), look_like_dates(present)
     bare, units = split_units(present)
-    numeric = fits(bare, ".") | fits(bare, ",")
+    numeric = fits(bare)
     spans = ~np.isnan(parse_durations(present))
     if (spans & ~numeric).any():
         yield Column(name, "number", CLOCK), spans

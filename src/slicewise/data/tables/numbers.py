@@ -1,6 +1,7 @@
 """Numbers as people write them: decimal commas, grouped thousands, currencies and units."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from slicewise.core.arrays import Array
-from slicewise.data.tables.text import captures
+from slicewise.data.tables.text import captures, matches
 
 MARKS = (".", ",")
 _NO_THOUSANDS = re.compile(r"-?(0\.\d+|\d+\.(\d{1,2}|\d{4,})(e[+-]\d+)?)")
@@ -39,8 +40,9 @@ def split_units(values: pd.Series) -> tuple[pd.Series, pd.Series]:
     return parts["sign"] + parts["number"], parts["before"].str.strip() + parts["after"]
 
 
-def fits(bare: pd.Series, decimal: str) -> Array:
-    return np.asarray(bare.str.fullmatch(_pattern(decimal)), dtype=bool)
+def fits(bare: pd.Series, marks: Iterable[str] = MARKS) -> Array:
+    """Which values are numbers with any of these decimal marks."""
+    return np.any([matches(bare, _pattern(mark)) for mark in marks], axis=0)
 
 
 def plain_numbers(values: pd.Series) -> Array | None:
@@ -56,7 +58,7 @@ def plain_numbers(values: pd.Series) -> Array | None:
 def parse_numbers(values: pd.Series, decimal: str, unit: str) -> Array:
     """NaN where a value is no number, or has another unit. A percentage becomes a fraction."""
     bare, units = split_units(values)
-    valid = fits(bare, decimal) & np.asarray(units.isin(["", unit]))
+    valid = fits(bare, [decimal]) & np.asarray(units.isin(["", unit]))
     digits = bare.str.replace(rf"[^\deE+\-{decimal}]", "", regex=True).str.replace(",", ".")
     numbers = np.asarray(digits.where(valid).astype(float))
     return np.where(np.asarray(units == "%"), numbers / 100, numbers)
@@ -71,7 +73,7 @@ def possible_marks(values: pd.Series) -> tuple[str, ...]:
     if marked.empty:
         return ()
     bare = split_units(marked)[0]
-    counts = {mark: int(fits(bare, mark).sum()) for mark in MARKS}
+    counts = {mark: int(fits(bare, [mark]).sum()) for mark in MARKS}
     return tuple(mark for mark in MARKS if counts[mark] == max(counts.values()) > 0)
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 from pyarrow import types
 
+from slicewise.data.locations import table_parts
 from slicewise.data.tables.opening import open_bytes
 from slicewise.data.tables.source import Source
 from slicewise.files.errors import InputError
@@ -63,13 +64,7 @@ def _dataset(path: Path) -> Any:
 
 
 def _parts(folder: Path) -> Any:
-    parts = [
-        str(path)
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in ENDINGS
-        and path.is_file()
-        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
-    ]
+    parts = [str(path) for path in table_parts(folder) if path.suffix.lower() in ENDINGS]
     if not parts:
         raise InputError("It is a folder without Parquet parts. Give the table's file.")
     layout = {"partitioning": "hive", "partition_base_dir": str(folder)}

@@ -10,6 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from slicewise.core.arrays import Array
+
 BLANKS = frozenset({"", "na", "n/a", "nan", "null", "?", "#n/a", "<na>"})
 # `pandas.read_csv` turns each of these into NaN, after which nothing can tell them apart.
 LOST_IN_PANDAS = frozenset(
@@ -65,15 +67,23 @@ def thinned(values: pd.Series) -> pd.Series:
     return values.iloc[:: len(values) // _SAMPLE_ROWS + 1]
 
 
+def matches(values: pd.Series, pattern: str) -> Array:
+    return np.asarray(values.str.fullmatch(pattern), dtype=bool)
+
+
 def captures(values: pd.Series, pattern: str) -> pd.DataFrame:
     """Like `Series.str.extract` with named groups, but without a Python call for each value."""
     groups = pc.extract_regex(pa.array(values, pa.large_string(), from_pandas=True), pattern)
     return pa.Table.from_struct_array(groups).to_pandas().set_axis(values.index)
 
 
+def and_more(n_items: int, n_shown: int) -> str:
+    return f" and {n_items - n_shown:,} more" if n_items > n_shown else ""
+
+
 def listed(items: Sequence[Any], limit: int = 8) -> str:
     shown = ", ".join(repr(item[:60] if isinstance(item, str) else item) for item in items[:limit])
-    return f"{shown} and {len(items) - limit:,} more" if len(items) > limit else shown
+    return shown + and_more(len(items), limit)
 
 
 def rows_named(numbers: Sequence[int]) -> str:
