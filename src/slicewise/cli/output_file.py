@@ -10,6 +10,7 @@ import yaml
 from slicewise.data.locations import expand, is_url
 from slicewise.files.errors import InputError
 from slicewise.files.ledger import result_paths
+from slicewise.files.writing import read_yaml
 
 _SIGNS_OF_A_STUDY = (".slicewise.json", "results/.ledger", "results/*/prepared.zip")
 _CONFIGS = ("*.yaml", "*.yml", "config/*.yaml", "config/*.yml")
@@ -70,7 +71,7 @@ def _study_files(folder: Path) -> Iterator[tuple[Path, str]]:
 def _tables(config: Path) -> Iterator[str]:
     """Read leniently: a config that would not run still says which files matter."""
     with suppress(OSError, yaml.YAMLError, AttributeError):
-        for dataset in yaml.safe_load(config.read_bytes()).get("datasets", {}).values():
+        for dataset in read_yaml(config).get("datasets", {}).values():
             for location in map((dataset or {}).get, ("table", "test")):
                 if isinstance(location, str) and not is_url(location):
                     with suppress(InputError):

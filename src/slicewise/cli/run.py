@@ -156,11 +156,7 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
 
     table = asked["dataset"]["table"]
     name = name or slug((file_name(table) if is_url(table) else Path(table).name).partition(".")[0])
-    config: dict[str, Any] = {
-        "name": name,
-        "seed": asked["seed"],
-        "datasets": {name: asked["dataset"]},
-    }
+    config = {"name": name, "seed": asked["seed"], "datasets": {name: asked["dataset"]}}
     spec = load_study(config).datasets[name]
     with ExitStack() as stack:
 
@@ -173,7 +169,6 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
         with at_key("costs"):
             cost_matrix(spec.costs, dataset.classes)
     if asked["cluster_on"]:
-        config["representations"] = {
-            "chosen-columns": {"columns": asked["cluster_on"], "steps": ["scale"]}
-        }
+        view = {"columns": asked["cluster_on"], "steps": ["scale"]}
+        config["representations"] = {"chosen-columns": view}
     return config | {"models": default_models(dataset, asked["slice_by"], asked["cluster_on"])}

@@ -47,7 +47,8 @@ def _reason_for_category(column: Column, positions: Array) -> str | None:
         return "made of formulas without stored values"
     if len(column.categories) == 1:
         return "constant" if levels else "empty"
-    n_filled = (positions != column.blank_level).sum()
+    n_blank = 0 if column.blank_level is None else (positions == column.blank_level).sum()
+    n_filled = len(positions) - n_blank
     # Where most cells are blank, having a value at all may tell something.
     if len(levels) <= max(0.9 * n_filled, 0.5 * len(positions), 15):
         return None

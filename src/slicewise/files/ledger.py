@@ -48,8 +48,8 @@ def must_run_again(outcome: dict[str, Any]) -> bool:
 
 
 def expect(dataset: str, version: str, model_versions: dict[str, str]) -> None:
-    versions = {f"assemble/{dataset}/{name}": model_versions[name] for name in model_versions}
-    write_json(FOLDER / f"expected/{dataset}.json", versions | {f"select/{dataset}": version})
+    jobs = {f"assemble/{dataset}/{name}": expected for name, expected in model_versions.items()}
+    write_json(FOLDER / f"expected/{dataset}.json", jobs | {f"select/{dataset}": version})
 
 
 def has_run(dataset: str) -> bool:

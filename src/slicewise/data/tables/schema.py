@@ -48,10 +48,8 @@ class RowReader:
 
     def __init__(self, columns: list[Column], source: Source | None = None):
         self.source = source or Source()
-        more_blanks = self.source.options.blanks
-        self.columns = [
-            replace(column, blanks=(*column.blanks, *more_blanks)) for column in columns
-        ]
+        blanks = self.source.options.blanks
+        self.columns = [replace(column, blanks=(*column.blanks, *blanks)) for column in columns]
         self.notations = Notations(self.source)
         self.surprises: Counter[tuple[str, str]] = Counter()
 

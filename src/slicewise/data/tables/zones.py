@@ -48,9 +48,8 @@ def zone_with_summer_time(moments: Array, offsets: Array) -> str:
     usual = usual_offsets(offsets)
     if len(usual) != 2 or abs(usual[0] - usual[1]) != _SUMMER_TIME:
         return ""
-    known = (
-        (moments > np.datetime64("1970")) & (moments < np.datetime64("2100")) & ~np.isnan(offsets)
-    )
+    in_range = (moments > np.datetime64("1970")) & (moments < np.datetime64("2100"))
+    known = in_range & ~np.isnan(offsets)
     stamps = [
         (moment.replace(tzinfo=UTC) - timedelta(minutes=minutes), timedelta(minutes=minutes))
         for moment, minutes in zip(moments[known].tolist(), offsets[known].tolist(), strict=True)
