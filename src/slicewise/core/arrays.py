@@ -28,7 +28,7 @@ def extremes(X: Matrix) -> Array:
 
 
 def filled_columns(X: Matrix) -> tuple[Array, Array]:
-    """The positions and values of the columns that are cheap to hold densely."""
+    """The positions and values of the columns that are cheap to store densely."""
     if not sparse.issparse(X):
         return np.arange(X.shape[1]), X
     counts = np.bincount(X.tocsr().indices, minlength=X.shape[1])
@@ -56,7 +56,7 @@ def blocks(n_rows: int, size: int) -> list[slice]:
 
 
 def positions_by_value(values: Array) -> Iterator[tuple[int, Array]]:
-    """Yield each distinct non-negative integer with the flat positions that hold it."""
+    """Yield each distinct non-negative integer with the flat positions where it occurs."""
     flat = values.ravel()
     order = np.argsort(flat, kind="stable")
     for positions in np.split(order, np.flatnonzero(np.diff(flat[order])) + 1):

@@ -22,7 +22,7 @@ _ORDINARY_SPREADS = (0.2, 1000)
 # Such a penalty erases a column of the first spread, and hardly touches one of the second.
 _TINY_SPREAD = 1e-3
 _AMPLE_SPREAD = 0.5
-# Relative to the median spread. The last principal axes of collinear columns hold only rounding.
+# Relative to the median spread. The last principal axes of collinear columns are only rounding.
 _ROUNDING = 1e-13
 # A column is in a stray unit if it misses the median spread by these factors.
 _PENALTY_TOLERANCE = 4

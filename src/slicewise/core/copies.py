@@ -25,12 +25,12 @@ def first_copies(X: Matrix, y: Array) -> Array:
     positions = np.arange(len(y))
     feature_hashes = row_hashes(X)
     hashes = scramble(feature_hashes + _codes(y).astype(np.uint64))
-    _, first, kind, counts = np.unique(
+    _, first, distinct_of, counts = np.unique(
         hashes, return_index=True, return_inverse=True, return_counts=True
     )
     if len(first) == len(y):
         return positions
-    n_equal = counts[kind]
+    n_equal = counts[distinct_of]
     expected = _repeats_by_chance([*_columns(X), y], n_equal)
     unlikely = (expected < 1) & (n_equal <= max(_COMMON_SHARE * len(y), _COMMON_ROWS))
     n_by_chance = -np.expm1(-expected[unlikely]).sum()
@@ -38,7 +38,7 @@ def first_copies(X: Matrix, y: Array) -> Array:
         return positions
     if _disputed(feature_hashes, y, n_equal)[unlikely & (n_equal > 1)].mean() > _DISPUTED_SHARE:
         return positions
-    return np.where(unlikely, first[kind], positions)
+    return np.where(unlikely, first[distinct_of], positions)
 
 
 def _disputed(feature_hashes: Array, y: Array, n_equal: Array) -> Array:
@@ -63,7 +63,7 @@ def _repeats_by_chance(columns: list[Array], n_equal: Array) -> Array:
     """How many other rows should equal each row: the higher of two estimates.
 
     One takes the columns for independent. The other scales up the rows that differ from it in
-    one column only, which also holds where columns depend on each other.
+    one column only, which also works where columns depend on each other.
     """
     n_rows = len(n_equal)
 

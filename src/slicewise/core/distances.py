@@ -74,11 +74,11 @@ def nearest_rows(
         rows = queries[block]
         padded: Array = np.ones((len(rows), table.shape[1]), dtype)
         padded[:, :-1] = rows - origin
-        found = np.minimum(_smallest_unordered(padded @ table.T, k), len(points) - 1)
-        gaps = points[found] - rows[:, None]
+        neighbours = np.minimum(_smallest_unordered(padded @ table.T, k), len(points) - 1)
+        gaps = points[neighbours] - rows[:, None]
         distances = np.sqrt(np.einsum("qkd,qkd->qk", gaps, gaps))
-        order = np.lexsort((found, distances))
-        return np.take_along_axis(found, order, 1), np.take_along_axis(distances, order, 1)
+        order = np.lexsort((neighbours, distances))
+        return np.take_along_axis(neighbours, order, 1), np.take_along_axis(distances, order, 1)
 
     size = min(_BLOCK_CELLS // len(table), 512)
     parts = parallel_map(search, blocks(len(queries), max(size, 16)), n_jobs)

@@ -33,7 +33,7 @@ def check_flag(value: Any, name: str) -> None:
 
 
 def checked_input(estimator: Estimator, X: Any, reset: bool = False) -> Matrix:
-    """`X` as floats, held to what the estimator's tags accept and, unless `reset`, to its fit."""
+    """`X` as floats, checked against the estimator's tags and, unless `reset`, against its fit."""
     if not reset:
         check_is_fitted(estimator)
     takes = get_tags(estimator).input_tags
@@ -48,7 +48,7 @@ def checked_input(estimator: Estimator, X: Any, reset: bool = False) -> Matrix:
 
 
 def as_floats(X: Any) -> Matrix:
-    """A transformer's output, which may be a frame or hold integers."""
+    """A transformer's output, which may be a frame or of integers."""
     return check_array(X, accept_sparse="csr", dtype=FLOATS, ensure_all_finite=False)
 
 
@@ -69,5 +69,5 @@ def weight_keyword(estimator: Estimator) -> str | None:
         keyword = weight_keyword(last)
         return keyword and f"{name}__{keyword}"
     parameters = inspect.signature(estimator.fit).parameters
-    forwards = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    forwards = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     return "sample_weight" if "sample_weight" in parameters or forwards else None

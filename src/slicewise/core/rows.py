@@ -16,7 +16,7 @@ from slicewise.core.seeds import sample_keeping_classes, sample_of
 
 @dataclass(frozen=True)
 class Rows:
-    """Features and targets. `y` holds positions in `classes`, or numbers where that is None.
+    """Features and targets. `y` has positions in `classes`, or numbers where that is None.
 
     `copy_ids` is shared by the copies of a row; see `with_copy_ids`.
     """

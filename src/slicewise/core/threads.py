@@ -73,7 +73,7 @@ def one_native_thread() -> Iterator[None]:
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """Resolve `n_jobs`. None takes the threads that BLAS may use, so outer limits hold."""
+    """Resolve `n_jobs`. None takes the threads that BLAS may use, so outer limits apply."""
     if _inside_task():
         return 1
     if n_jobs is not None:

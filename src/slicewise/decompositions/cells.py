@@ -75,9 +75,9 @@ class Cells:
                 row, slot = np.divmod(positions, width)
                 regrets = self._regrets(X if node == 0 else X[active[row]], node)
                 best = smallest(regrets, width)
-                found = np.take_along_axis(regrets, best, 1) + costs[active[row], slot, None]
+                child_costs = np.take_along_axis(regrets, best, 1) + costs[active[row], slot, None]
                 next_nodes[row, slot, : best.shape[1]] = self.first_child[node] + best
-                next_costs[row, slot, : best.shape[1]] = found
+                next_costs[row, slot, : best.shape[1]] = child_costs
             next_costs = next_costs.reshape(len(active), -1)
             kept = smallest(next_costs, width)
             nodes[active] = np.take_along_axis(next_nodes.reshape(len(active), -1), kept, 1)
@@ -85,14 +85,14 @@ class Cells:
         return nodes, costs
 
     def _regrets(self, X: Matrix, node: int) -> Array:
-        ruled = node == 0 and self.clusterer is not None
-        if ruled and hasattr(self.clusterer, "predict_proba"):
+        uses_clusterer = node == 0 and self.clusterer is not None
+        if uses_clusterer and hasattr(self.clusterer, "predict_proba"):
             posterior = self.clusterer.predict_proba(X)[:, self.cluster_labels]
             costs = -self.temperature * np.log(np.maximum(posterior, 1e-300))
             return np.asarray(costs - costs.min(axis=1, keepdims=True))
         first = self.first_child[node]
         costs = squared_distances(X, self.centres[first : first + self.n_children[node]])
-        if ruled:
+        if uses_clusterer:
             chosen = self.clusterer.predict(X)[:, None] == self.cluster_labels
             nearest = costs.min(axis=1, keepdims=True)
             costs = np.where(chosen, nearest, costs + 1e-4 * self.temperature)
@@ -125,16 +125,18 @@ def grow_cells(
         members.extend(rows[positions] for _, positions in positions_by_value(branch))
 
     leaves = np.flatnonzero(np.array(n_children) == 0)
-    home = np.empty(X.shape[0], int)
+    leaf_of = np.empty(X.shape[0], int)
     for leaf, node in enumerate(leaves.tolist()):
-        home[members[node]] = leaf
-    table = np.array(centres, dtype=X.dtype)
+        leaf_of[members[node]] = leaf
+    node_centres = np.array(centres, dtype=X.dtype)
     sample = sample_of(members[0], 2000, seed)
-    spread = row_norms(np.asarray(X[sample] - table[leaves[home[sample]]]), squared=True).mean()
-    ruling = None if cluster_labels is None else clusterer
+    spread = row_norms(
+        np.asarray(X[sample] - node_centres[leaves[leaf_of[sample]]]), squared=True
+    ).mean()
+    router = None if cluster_labels is None else clusterer
     temperature = _SOFTNESS * float(spread) or 1.0
     shape = np.array(first_child), np.array(n_children)
-    return Cells(table, *shape, temperature, ruling, cluster_labels), home
+    return Cells(node_centres, *shape, temperature, router, cluster_labels), leaf_of
 
 
 def _attracted(X: Matrix, centres: Array) -> tuple[Array, Array]:
@@ -162,6 +164,6 @@ def _cut(X: Matrix, n_branches: int, seed: int) -> tuple[Array, Array]:
     branch, centres = _attracted(X, quick_centres(X, n_branches, seed))
     if len(centres) > 1:
         return branch, centres
-    # No distance tells these rows apart, so they are dealt out.
-    dealt = np.random.default_rng(seed).permutation(X.shape[0]) % n_branches
-    return dealt, mean_by_label(X, dealt, n_branches)
+    # No distance tells these rows apart, so they are split at random into equal parts.
+    branch = np.random.default_rng(seed).permutation(X.shape[0]) % n_branches
+    return branch, mean_by_label(X, branch, n_branches)

@@ -72,12 +72,12 @@ class ClassTrees:
         def grow(index: int) -> Tree:
             tree_seed = derive_seed(seed, "tree", index)
             # On the same rows a search finds the same tree, so later trees see only a few.
-            seen = (
+            sample = (
                 rows.take(rows.labelled_sample(_ROWS_PER_CLASS_LATER * rows.n_outputs, tree_seed))
                 if index
                 else rows
             )
-            return SPLITS[self.split](seen, start, tree_seed, n_jobs)
+            return SPLITS[self.split](sample, start, tree_seed, n_jobs)
 
         trees = [grow(0), *parallel_map(grow, range(1, self.n_trees), n_jobs)]
         # Trees that share a split share its model.

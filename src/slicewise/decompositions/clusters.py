@@ -44,10 +44,10 @@ class ClusterRouter:
     def route(self, X: Matrix, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Each row's `k` nearest slices in each clustering, and weights that sum to one."""
         slices, weights = [], []
-        for each in self.clusterings:
-            prepared = _prepared(each.preparation, conditioned(X, each.conditioner))
-            leaves, shares = each.cells.memberships(prepared, k, n_jobs)
-            slices.append(leaves + each.first_slice)
+        for clustering in self.clusterings:
+            prepared = _prepared(clustering.preparation, conditioned(X, clustering.conditioner))
+            leaves, shares = clustering.cells.memberships(prepared, k, n_jobs)
+            slices.append(leaves + clustering.first_slice)
             weights.append(shares / len(self.clusterings))
         return np.hstack(slices), np.hstack(weights)
 
@@ -83,14 +83,14 @@ class Clusters:
         slices: list[Slice] = []
         bound = self.max_slice_size and self.max_slice_size // self.slices_per_row
         for number, clusterer in enumerate(self.clusterers):
-            own_seed = derive_seed(seed, "clustering", number)
+            clustering_seed = derive_seed(seed, "clustering", number)
             with one_native_thread():
                 conditioner = _conditioner_for(clusterer, rows.X)
-                seen = replace(rows, X=conditioner.transform(rows.X)).with_tamed_target()
-                preparation, X, fitted = self._fit_clusterer(clusterer, seen, own_seed)
-                cells, home = grow_cells(X, fitted, bound, own_seed)
+                prepared = replace(rows, X=conditioner.transform(rows.X)).with_tamed_target()
+                preparation, X, fitted = self._fit_clusterer(clusterer, prepared, clustering_seed)
+                cells, leaf_of = grow_cells(X, fitted, bound, clustering_seed)
             clusterings.append(Clustering(preparation, cells, len(slices), conditioner))
-            for members, weights in self._members(cells, home, X, rows, n_jobs):
+            for members, weights in self._members(cells, leaf_of, X, rows, n_jobs):
                 slices.append(Slice(f"cluster-{len(slices)}", members, weights))
         return Plan(ClusterRouter(clusterings), slices)
 
@@ -107,8 +107,8 @@ class Clusters:
             if self.max_slice_size is not None:
                 return None, X, None
             n_rows = len(rows.without_surplus_copies())
-            room = min(n_rows // _ROWS_PER_DEFAULT_CLUSTER, len(np.unique(row_hashes(X))))
-            clusterer = KMeans(int(np.clip(room, 1, _DEFAULT_CLUSTERS)))
+            n_clusters = min(n_rows // _ROWS_PER_DEFAULT_CLUSTER, len(np.unique(row_hashes(X))))
+            clusterer = KMeans(int(np.clip(n_clusters, 1, _DEFAULT_CLUSTERS)))
         fitted = seeded_clone(clusterer, seed)
         if not get_tags(fitted).target_tags.required:
             return preparation, X, fitted.fit(X)
@@ -116,19 +116,21 @@ class Clusters:
         return preparation, X, fitted.fit(X[rows.known], target)
 
     def _members(
-        self, cells: Cells, home: Array, X: Matrix, rows: Rows, n_jobs: int | None
+        self, cells: Cells, leaf_of: Array, X: Matrix, rows: Rows, n_jobs: int | None
     ) -> list[tuple[Array, Array | None]]:
-        """Each leaf's training rows: its own, then as many guests as the bound allows."""
-        leaves, weights = home[:, None], np.ones((len(home), 1))
+        """Each leaf's training rows: those in it, then as many overlapping ones as the bound allows."""
+        leaves, weights = leaf_of[:, None], np.ones((len(leaf_of), 1))
         if self.slices_per_row > 1:
             leaves, weights = cells.memberships(X, self.slices_per_row, n_jobs)
-            # Copies that were dealt out belong where they were dealt.
-            leaves = np.where(leaves == home[:, None], leaves[:, :1], leaves)
-            leaves[:, 0] = home
-        own = np.arange(leaves.shape[1]) == 0
-        wanted = rows.labelled[:, None] & (own | (weights >= _LEAST_FUZZY_WEIGHT * self.fuzzy))
+            # Identical rows that were split at random stay in the leaf that they were given.
+            leaves = np.where(leaves == leaf_of[:, None], leaves[:, :1], leaves)
+            leaves[:, 0] = leaf_of
+        is_primary = np.arange(leaves.shape[1]) == 0
+        wanted = rows.labelled[:, None] & (
+            is_primary | (weights >= _LEAST_FUZZY_WEIGHT * self.fuzzy)
+        )
         places = dict(positions_by_value(np.where(wanted, leaves, -1)))
-        claim, centres = (weights + own).ravel(), cells.centres[cells.leaves]
+        priority, centres = (weights + is_primary).ravel(), cells.centres[cells.leaves]
 
         def members(leaf: int) -> tuple[Array, Array | None]:
             if leaf not in places:
@@ -136,7 +138,7 @@ class Clusters:
                 distances = squared_distances(X[rows.known], centres[[leaf]]).T
                 count = min(_BORROWED_ROWS, self.max_slice_size or _BORROWED_ROWS)
                 return np.sort(rows.known[smallest(distances, count)[0]]), None
-            strongest = np.argsort(-claim[places[leaf]], kind="stable")[: self.max_slice_size]
+            strongest = np.argsort(-priority[places[leaf]], kind="stable")[: self.max_slice_size]
             kept = np.sort(places[leaf][strongest])
             shares = np.maximum(weights.ravel()[kept], _LEAST_FUZZY_WEIGHT)
             return kept // leaves.shape[1], shares if self.fuzzy else None

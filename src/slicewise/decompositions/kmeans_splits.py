@@ -52,16 +52,16 @@ def kmeans_split(
 ) -> tuple[list[int], KMeans | None]:
     """One side of the best fit over all k, and the k-means that gave it."""
     members = np.flatnonzero(rows.labelled & np.isin(rows.y, codes))
-    present, local = np.unique(rows.y[members], return_inverse=True)
+    present, labels = np.unique(rows.y[members], return_inverse=True)
     if len(present) < 2:
         return codes[:1], None
     node_seed = derive_seed(seed, codes)
-    sample = sample_keeping_classes(local, _MAX_ROWS, node_seed)
+    sample = sample_keeping_classes(labels, _MAX_ROWS, node_seed)
     X = without_blanks(rows.X[members[sample]])
 
     def try_k(k: int) -> tuple[float, Array, KMeans]:
         kmeans = fit_kmeans(X, k, node_seed)
-        return *best_fit(class_counts(kmeans.labels_, local[sample], k)), kmeans
+        return *best_fit(class_counts(kmeans.labels_, labels[sample], k)), kmeans
 
     every_k = len(present) <= _MAX_CLASSES_FOR_EVERY_K
     fits = parallel_map(try_k, range(2, len(present) + 1) if every_k else _FEW_K, n_jobs)

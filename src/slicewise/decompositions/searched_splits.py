@@ -43,21 +43,21 @@ class _Search:
         available = sum(len(self.members[code]) for code in codes)
         share = min(1.0, _ROWS_PER_SPLIT / max(available, 1))
         drawn = [self.members[code][: int(len(self.members[code]) * share) + 1] for code in codes]
-        local = np.repeat(np.arange(len(codes)), [len(rows) for rows in drawn])
-        return self.X[np.concatenate(drawn)], local, share
+        labels = np.repeat(np.arange(len(codes)), [len(rows) for rows in drawn])
+        return self.X[np.concatenate(drawn)], labels, share
 
     def loss(self, left: Sequence[int], right: Sequence[int]) -> float:
         key = frozenset([frozenset(left), frozenset(right)])
         if key not in self.losses:
-            X, local, share = self.rows_of([*left, *right])
+            X, labels, share = self.rows_of([*left, *right])
             # With its penalty, the loss still tells wide margins from narrow ones at no errors.
-            self.losses[key] = fit_logistic(X, local >= len(left), tolerance=0.01)[1] / share
+            self.losses[key] = fit_logistic(X, labels >= len(left), tolerance=0.01)[1] / share
         return self.losses[key]
 
     def split(self, codes: list[int]) -> list[int]:
         """The candidate whose loss is lowest, relative to the entropy that it resolves."""
-        X, local, _ = self.rows_of(codes)
-        sizes = np.bincount(local, minlength=len(codes))
+        X, labels, _ = self.rows_of(codes)
+        sizes = np.bincount(labels, minlength=len(codes))
         if not sizes.all():
             return [codes[sizes.argmin()]]
         names = np.array(codes)
@@ -66,12 +66,12 @@ class _Search:
             loss = self.loss(names[side].tolist(), names[~side].tolist())
             return loss / float(_entropy(side @ sizes / sizes.sum()))
 
-        return list(names[min(self.candidates(X, local), key=relative_loss)].tolist())
+        return list(names[min(self.candidates(X, labels), key=relative_loss)].tolist())
 
-    def candidates(self, X: Array, local: Array) -> Array:
+    def candidates(self, X: Array, labels: Array) -> Array:
         """Masks over the classes: those that look best to a discriminant, and k-means's."""
-        sizes = np.bincount(local)
-        centres = _whitened_class_means(X, local)
+        sizes = np.bincount(labels)
+        centres = _whitened_class_means(X, labels)
         first, second = self.generator.integers(len(sizes), size=(2, _SEED_PAIRS))
         along = (centres[first] - centres[second]) @ centres.T
         ranked = np.sort(along, axis=1)
@@ -84,12 +84,12 @@ class _Search:
         ]
         masks = _distinct_splits(np.concatenate(pool))
         promising = masks[np.argsort(_expected_error(masks, centres, sizes))[:_FITTED_CANDIDATES]]
-        proposals = [self.kmeans_proposal(X, local, k) for k in (2, 3)]
+        proposals = [self.kmeans_proposal(X, labels, k) for k in (2, 3)]
         return _distinct_splits(np.vstack([promising, *proposals]))
 
-    def kmeans_proposal(self, X: Array, local: Array, k: int) -> Array:
+    def kmeans_proposal(self, X: Array, labels: Array, k: int) -> Array:
         clusters = nearest_centre(X, quick_centres(X, k, self.seed))
-        counts = class_counts(clusters, local, k)
+        counts = class_counts(clusters, labels, k)
         return np.isin(np.arange(counts.shape[1]), best_fit(counts)[1])
 
     def rotated(self, tree: Tree) -> Tree:
@@ -118,10 +118,10 @@ def _distinct_splits(masks: Array) -> Array:
     return np.asarray(masks[masks.any(axis=1)])
 
 
-def _whitened_class_means(X: Array, local: Array) -> Array:
+def _whitened_class_means(X: Array, labels: Array) -> Array:
     """Class means, in coordinates where the pooled spread within classes is one."""
-    means = mean_by_label(X, local, local.max() + 1)
-    residuals = X - means[local]
+    means = mean_by_label(X, labels, labels.max() + 1)
+    residuals = X - means[labels]
     factor = np.linalg.cholesky(residuals.T @ residuals / len(X) + 0.01 * np.eye(X.shape[1]))
     return np.linalg.solve(factor, (means - X.mean(axis=0)).T).T
 

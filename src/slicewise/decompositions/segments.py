@@ -20,9 +20,9 @@ class SegmentRouter:
     values: Array
 
     def route(self, X: Matrix, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
-        number = {value: position for position, value in enumerate(self.values.tolist())}
-        found = [number.get(value, len(number)) for value in _column(X, self.column).tolist()]
-        return np.array(found)[:, None], np.ones((len(found), 1))
+        slice_of = {value: position for position, value in enumerate(self.values.tolist())}
+        slices = [slice_of.get(value, len(slice_of)) for value in _column(X, self.column).tolist()]
+        return np.array(slices)[:, None], np.ones((len(slices), 1))
 
 
 @dataclass(frozen=True)

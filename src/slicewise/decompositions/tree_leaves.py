@@ -53,11 +53,11 @@ class TreeLeaves(BaseEstimator):
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=FLOATS)
         # The tree works in single precision, and takes values within 1e-7 for equal.
         self.conditioner_ = Conditioner.for_stray_units(X)
-        kind = DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier
-        if kind is DecisionTreeRegressor:  # The tree takes a tiny variance for none.
+        tree_type = DecisionTreeRegressor if y.dtype.kind == "f" else DecisionTreeClassifier
+        if tree_type is DecisionTreeRegressor:  # The tree takes a tiny variance for none.
             y = tamed_target(y)
             y = (y - y.mean()) / (y.std() or 1)
-        fitted = kind(
+        fitted = tree_type(
             max_leaf_nodes=max(self.n_clusters, 2),
             min_impurity_decrease=0.0 if self.n_clusters > 1 else 1e300,
             min_samples_leaf=self.min_share,

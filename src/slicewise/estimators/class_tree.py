@@ -69,11 +69,11 @@ class ClassTreeClassifier(SlicedClassifier):
 
     def _combine(self, query: Query) -> Array:
         positive, router = query.ask_all(len(self.models_)), self.router_
-        each_tree = [
+        proba_by_tree = [
             along_paths(positive[used], [router.splits[n] for n in used], len(self.classes_))
             for used in router.splits_of_tree
         ]
-        return np.asarray(np.mean(each_tree, axis=0))
+        return np.asarray(np.mean(proba_by_tree, axis=0))
 
 
 METHODS = [Method("class_tree", ClassTreeClassifier, takes=("learner", "view"))]

@@ -44,13 +44,13 @@ class RoutedEstimator(SlicedEstimator):
         return self.calibrate or self._scheme()[0] == "reliability"
 
     def _learn_combination(self, rows: Rows, fitted: Sequence[FittedSlice]) -> None:
-        def squared_errors(each: FittedSlice) -> Array:
-            targets = rows.take(each.held_out_rows).targets
-            return np.asarray(((each.held_out - targets) ** 2).sum(axis=1))
+        def squared_errors(result: FittedSlice) -> Array:
+            targets = rows.take(result.held_out_rows).targets
+            return np.asarray(((result.held_out - targets) ** 2).sum(axis=1))
 
         self.reliability_ = np.ones(len(fitted))
         if self._scheme()[0] == "reliability":
-            self.reliability_ = reliabilities([squared_errors(each) for each in fitted])
+            self.reliability_ = reliabilities([squared_errors(result) for result in fitted])
 
     def _combine(self, query: Query) -> Array:
         scheme, n_blended = self._scheme()
@@ -60,9 +60,11 @@ class RoutedEstimator(SlicedEstimator):
 
         def answer(task: tuple[int, Array]) -> None:
             number, positions = task
-            own = query.ask(number, positions // slices.shape[1])
+            answers = query.ask(number, positions // slices.shape[1])
             n_rows = self.models_[number].n_rows
-            outputs[positions] = without_certainty(own, self.prior_, n_rows) if classify else own
+            outputs[positions] = (
+                without_certainty(answers, self.prior_, n_rows) if classify else answers
+            )
 
         parallel_map(answer, positions_by_value(slices), query.n_jobs)
         blend = majority_vote if scheme == "vote" else weighted_mean
@@ -107,14 +109,17 @@ class _Clustered(RoutedEstimator):
     def _validate_params(self) -> None:
         super()._validate_params()
         check_count(self.n_blended, "n_blended", optional=True)
-        usable = [each for each in SCHEMES if each != "vote" or isinstance(self, SlicedClassifier)]
+        usable = [name for name in SCHEMES if name != "vote" or isinstance(self, SlicedClassifier)]
         check_choice(self._scheme()[0], "combine", usable)
 
     def _readers(self) -> list[Estimator]:
         if self.view is not None:
             return super()._readers()
         given = self.clusterer if isinstance(self.clusterer, list) else [self.clusterer]
-        return [self.learner(), *(KMeans() if is_default(each) else each for each in given)]
+        return [
+            self.learner(),
+            *(KMeans() if is_default(clusterer) else clusterer for clusterer in given),
+        ]
 
 
 class ClusteredClassifier(_Clustered, SlicedClassifier):

@@ -76,7 +76,9 @@ class SlicedEstimator(BaseEstimator):
     random_state: Any = None
 
     def decomposition(self) -> Decomposition:
-        settings = {each.name: getattr(self, each.name) for each in fields(self.decomposition_type)}
+        settings = {
+            field.name: getattr(self, field.name) for field in fields(self.decomposition_type)
+        }
         return self.decomposition_type(**settings)
 
     def learner(self) -> Estimator:
@@ -140,14 +142,16 @@ class SlicedEstimator(BaseEstimator):
         self.conditioner_ = self._conditioner(rows) if fitted else None
         refused = any_refused(fitted)
         if refused:
-            seen = self._for_learner(rows, self.conditioner_)
-            hold_out = _held_out_mask(seen) if self._needs_held_out() else None
-            fitted = with_fallback(self.learner(), seen, plan.slices, fitted, seed, hold_out)
+            learner_rows = self._for_learner(rows, self.conditioner_)
+            hold_out = _held_out_mask(learner_rows) if self._needs_held_out() else None
+            fitted = with_fallback(
+                self.learner(), learner_rows, plan.slices, fitted, seed, hold_out
+            )
         self.n_features_in_ = rows.X.shape[1]
         if rows.classes is not None:
             self.classes_ = rows.classes
         self.router_, self.view_, self.prior_ = plan.router, None, rows.prior
-        self.models_, self.parts_ = [each.model for each in fitted], list(parts)
+        self.models_, self.parts_ = [result.model for result in fitted], list(parts)
         two_sided = all(piece.positive is not None for piece in plan.slices)
         self.stack_ = LogisticStack.of(self.estimators_) if two_sided and not refused else None
         self._learn_combination(rows, fitted)
@@ -175,12 +179,14 @@ class SlicedEstimator(BaseEstimator):
                 [*run(lambda part: self.outputs(X[part], routed_on[part]), parts)]
             )
 
-        seen = conditioned(X, self.conditioner_)
+        for_learner = conditioned(X, self.conditioner_)
 
         def ask(number: int, positions: Array | None) -> Array:
-            return self.models_[number].outputs(seen if positions is None else seen[positions])
+            return self.models_[number].outputs(
+                for_learner if positions is None else for_learner[positions]
+            )
 
-        ask_stack = None if self.stack_ is None else partial(self.stack_.positive, seen)
+        ask_stack = None if self.stack_ is None else partial(self.stack_.positive, for_learner)
         n_jobs = self.n_jobs if X.shape[0] >= _LEAST_PARALLEL_ROWS else 1
         combined = self._combine(Query(X, routed_on, ask, n_jobs, ask_stack))
         return (
@@ -245,12 +251,14 @@ class SlicedEstimator(BaseEstimator):
 
         def ask(number: int, positions: Array | None) -> Array:
             positions = np.arange(len(chosen)) if positions is None else positions
-            asked, own = chosen[positions], fitted[number]
-            seen = np.isin(asked, own.held_out_rows)
-            answers = np.empty((len(asked), own.held_out.shape[1]))
-            answers[seen] = own.held_out[np.searchsorted(own.held_out_rows, asked[seen])]
-            if not seen.all():
-                answers[~seen] = own.model.outputs(for_learner[positions[~seen]])
+            asked, result = chosen[positions], fitted[number]
+            in_training = np.isin(asked, result.held_out_rows)
+            answers = np.empty((len(asked), result.held_out.shape[1]))
+            answers[in_training] = result.held_out[
+                np.searchsorted(result.held_out_rows, asked[in_training])
+            ]
+            if not in_training.all():
+                answers[~in_training] = result.model.outputs(for_learner[positions[~in_training]])
             return answers
 
         return self._combine(Query(X, routed_on[chosen], ask, self.n_jobs))
@@ -258,9 +266,9 @@ class SlicedEstimator(BaseEstimator):
     def _validate_params(self) -> None:
         self.decomposition()
         check_flag(self.calibrate, "calibrate")
-        learner, kind = self.learner(), get_tags(self).estimator_type
-        if not hasattr(learner, "fit") or get_tags(learner).estimator_type not in (kind, None):
-            raise TypeError(f"The learner must be a scikit-learn {kind}; got {learner!r}.")
+        learner, expected = self.learner(), get_tags(self).estimator_type
+        if not hasattr(learner, "fit") or get_tags(learner).estimator_type not in (expected, None):
+            raise TypeError(f"The learner must be a scikit-learn {expected}; got {learner!r}.")
         if isinstance(learner, Learner):
             learner._validate_params()
 
@@ -270,7 +278,7 @@ class SlicedEstimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        readers = [each for each in self._readers() if hasattr(each, "__sklearn_tags__")]
+        readers = [reader for reader in self._readers() if hasattr(reader, "__sklearn_tags__")]
         tags.input_tags.allow_nan = all(map(takes_nan, readers))
         tags.input_tags.sparse = all(map(takes_sparse, readers))
         return tags

@@ -42,11 +42,11 @@ class SliceModel:
             return np.tile(self.mean, (X.shape[0], 1))
         return on_sides(self.aligned(learner_outputs(self.estimator, X)), self.sides)
 
-    def aligned(self, own: Array) -> Array:
+    def aligned(self, present_outputs: Array) -> Array:
         if len(self.columns) == len(self.mean):
-            return own
-        outputs = np.zeros((len(own), len(self.mean)))
-        outputs[:, self.columns] = own
+            return present_outputs
+        outputs = np.zeros((len(present_outputs), len(self.mean)))
+        outputs[:, self.columns] = present_outputs
         return outputs
 
 
@@ -103,11 +103,11 @@ def fit_slice(
         piece = replace(piece, rows=np.union1d(piece.rows, piece.unlabelled))
     if piece.learner_params:
         learner = clone(learner).set_params(**piece.learner_params)
-    own = _slice_rows(rows, piece)
-    wanted = np.zeros(len(own), bool) if hold_out is None else hold_out[piece.rows]
+    slice_rows = _slice_rows(rows, piece)
+    wanted = np.zeros(len(slice_rows), bool) if hold_out is None else hold_out[piece.rows]
     uninformed = rows.prior if piece.positive is None else np.full(2, 0.5)
     model, held_out, inner_refusal = _fit_holding_out(
-        learner, own, wanted, uninformed, derive_seed(seed, piece.id), may_refuse
+        learner, slice_rows, wanted, uninformed, derive_seed(seed, piece.id), may_refuse
     )
     seconds = time.perf_counter() - started
     return FittedSlice(model, piece.rows[wanted], held_out, seconds, inner_refusal)
@@ -145,12 +145,12 @@ def cross_predict(
         return outputs, None
 
     def predict_fold(fold: int) -> str | None:
-        inside = rows.units % _INNER_FOLDS == fold
-        if not (inside & wanted).any() or not rows.labelled[~inside].any():
+        in_fold = rows.units % _INNER_FOLDS == fold
+        if not (in_fold & wanted).any() or not rows.labelled[~in_fold].any():
             return None
-        model = _fit(seeded_clone(learner, seed), rows.take(np.flatnonzero(~inside)), may_refuse)
-        outputs[inside[wanted]] = (
-            np.nan if model.refusal else model.outputs(rows.X[inside & wanted])
+        model = _fit(seeded_clone(learner, seed), rows.take(np.flatnonzero(~in_fold)), may_refuse)
+        outputs[in_fold[wanted]] = (
+            np.nan if model.refusal else model.outputs(rows.X[in_fold & wanted])
         )
         return model.refusal
 
@@ -159,12 +159,14 @@ def cross_predict(
 
 
 def _slice_rows(rows: Rows, piece: Slice) -> Rows:
-    own = rows.take(piece.rows)
+    subset = rows.take(piece.rows)
     if piece.weights is not None:
-        own = replace(own, weights=piece.weights * (1 if own.weights is None else own.weights))
+        subset = replace(
+            subset, weights=piece.weights * (1 if subset.weights is None else subset.weights)
+        )
     if piece.positive is not None:
-        own = replace(own, y=piece.positive[own.y].astype(int), classes=np.arange(2))
-    return own
+        subset = replace(subset, y=piece.positive[subset.y].astype(int), classes=np.arange(2))
+    return subset
 
 
 def _nothing_to_learn(rows: Rows) -> bool:

@@ -36,25 +36,29 @@ def suggest(
     X = Conditioner.for_distances(X).transform(X)
     hashes, unlabelled = row_hashes(X), np.flatnonzero(~labelled)
     # A copy of another row teaches nothing new.
-    fresh = unlabelled[np.unique(hashes[unlabelled], return_index=True)[1]]
-    fresh = sample_of(
-        np.sort(fresh[~np.isin(hashes[fresh], hashes[labelled])]), max(_MAX_CANDIDATES, count), seed
+    candidates = unlabelled[np.unique(hashes[unlabelled], return_index=True)[1]]
+    candidates = sample_of(
+        np.sort(candidates[~np.isin(hashes[candidates], hashes[labelled])]),
+        max(_MAX_CANDIDATES, count),
+        seed,
     )
-    if len(fresh) <= count:
-        return fresh
+    if len(candidates) <= count:
+        return candidates
     doubt = (
-        _doubt(Rows.read(X, y, classify=not regression), X[fresh], seed)
+        _doubt(Rows.read(X, y, classify=not regression), X[candidates], seed)
         if labelled.any()
-        else np.ones(len(fresh))
+        else np.ones(len(candidates))
     )
     with one_native_thread():
-        clusters = KMeans(count, n_init=1, random_state=seed).fit(X[fresh], sample_weight=doubt)
-    off_centre = np.linalg.norm(X[fresh] - clusters.cluster_centers_[clusters.labels_], axis=1)
+        clusters = KMeans(count, n_init=1, random_state=seed).fit(
+            X[candidates], sample_weight=doubt
+        )
+    off_centre = np.linalg.norm(X[candidates] - clusters.cluster_centers_[clusters.labels_], axis=1)
     members = sorted(
         (rows for _, rows in positions_by_value(clusters.labels_)),
         key=lambda rows: -doubt[rows].sum(),
     )
-    return np.asarray(fresh[[rows[off_centre[rows].argmin()] for rows in members]])
+    return np.asarray(candidates[[rows[off_centre[rows].argmin()] for rows in members]])
 
 
 def _doubt(rows: Rows, candidates: Array, seed: int) -> Array:

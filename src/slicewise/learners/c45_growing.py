@@ -112,20 +112,20 @@ def grow(
     n_nodes, pending = 1, [(0, 0, n_rows)]
     while len(pending):
         node, start, end = pending.pop()
-        own, totals = order[:, start:end], np.zeros(n_classes)
-        for row in own[0]:
+        node_order, totals = order[:, start:end], np.zeros(n_classes)
+        for row in node_order[0]:
             totals[y[row]] += weights[row]
         if totals.max() >= totals.sum():
             continue
-        best, cut = _best_split(columns, y, weights, own, totals, min_leaf, ratio)
+        best, cut = _best_split(columns, y, weights, node_order, totals, min_leaf, ratio)
         if best < 0:
             continue
-        low, high = columns[best, own[best, cut - 1]], columns[best, own[best, cut]]
+        low, high = columns[best, node_order[best, cut - 1]], columns[best, node_order[best, cut]]
         middle = low / 2 + high / 2
         feature[node], threshold[node] = best, middle if middle < high else low
         for position in range(end - start):
-            is_low[own[best, position]] = position < cut
-        _split_orders(own, is_low, spare)
+            is_low[node_order[best, position]] = position < cut
+        _split_orders(node_order, is_low, spare)
         children[node, 0], children[node, 1] = n_nodes, n_nodes + 1
         pending.append((n_nodes, start, start + cut))
         pending.append((n_nodes + 1, start + cut, end))

@@ -1,6 +1,6 @@
 """Three LAPACK routines, called without Python's global lock.
 
-SciPy's wrappers hold the lock, so threads would factorise one after another. Its Cython
+SciPy's wrappers keep the lock, so threads would factorise one after another. Its Cython
 interface exports the same routines as pointers, and ctypes releases the lock around a call.
 Matrices are square and in Fortran order, and only their lower triangles count.
 """

@@ -72,10 +72,10 @@ class LogisticStack:
 
     @classmethod
     def of(cls, models: list[Any]) -> "LogisticStack | None":
-        if not models or not all(type(each) is LogisticClassifier for each in models):
+        if not models or not all(type(model) is LogisticClassifier for model in models):
             return None
-        coef = np.array([each.coef_[1] for each in models])
-        return cls(coef, np.array([each.intercept_[1:] for each in models]))
+        coef = np.array([model.coef_[1] for model in models])
+        return cls(coef, np.array([model.intercept_[1:] for model in models]))
 
     def positive(self, X: Matrix) -> Array:
         """Models by rows: the probability of the second class."""

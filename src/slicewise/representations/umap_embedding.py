@@ -87,7 +87,7 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def transform(self, X: Any) -> Array:
         X = checked_input(self, X)
-        found, distances = nearest_rows(
+        neighbours, distances = nearest_rows(
             self._reduce(X), self.points_, self.n_neighbors + 1, self.n_jobs
         )
         # Shepard's weights reach zero at the last neighbour, so rounding cannot cause a jump.
@@ -95,9 +95,11 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         weights = normalise_rows(np.maximum(closeness, 0) ** 2)
 
         def place(rows: Array) -> Array:
-            return np.asarray(np.einsum("rk,rkd->rd", weights[rows], self.embedding_[found[rows]]))
+            return np.asarray(
+                np.einsum("rk,rkd->rd", weights[rows], self.embedding_[neighbours[rows]])
+            )
 
-        return in_blocks(place, np.arange(len(found)), self.n_jobs).astype(X.dtype)
+        return in_blocks(place, np.arange(len(neighbours)), self.n_jobs).astype(X.dtype)
 
     def warm_up(self, n_rows: int) -> None:
         """Load, or compile, the code that a fit on about this many rows needs."""
@@ -171,6 +173,8 @@ def _rinnd_graph(points: Array, k: int, seed: int) -> tuple[Array, Array]:
 
     # Its graph changes with the number of threads, so it gets one.
     index = RINND(points, n_neighbors=k, delta=0.01, random_state=seed, graph_only=True, n_jobs=1)
-    found, distances = index.neighbor_graph
-    own = np.arange(len(points), dtype=found.dtype)
-    return np.column_stack([own, found[:, :-1]]), np.pad(distances[:, :-1], [(0, 0), (1, 0)])
+    neighbours, distances = index.neighbor_graph
+    itself = np.arange(len(points), dtype=neighbours.dtype)
+    return np.column_stack([itself, neighbours[:, :-1]]), np.pad(
+        distances[:, :-1], [(0, 0), (1, 0)]
+    )

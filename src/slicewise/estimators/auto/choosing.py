@@ -126,8 +126,8 @@ class Chooser:
         )
 
     def _flat(self, max_rows: int | None = None) -> Estimator:
-        kind = FlatClassifier if self._classify else FlatRegressor
-        return kind(max_rows=max_rows, random_state=self.seed)
+        flat_type = FlatClassifier if self._classify else FlatRegressor
+        return flat_type(max_rows=max_rows, random_state=self.seed)
 
     def _clustered(self) -> Estimator:
         return (ClusteredClassifier if self._classify else ClusteredRegressor)(

@@ -101,7 +101,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         if self.n_axes or self.whiten:
             scaled = sample if (self.scale_ == 1).all() else sample * self.scale_.astype(X.dtype)
             axes = principal_axes(scaled, self.n_axes or X.shape[1], seed, self.n_jobs, tame=False)
-            # The floor keeps whitening from blowing up axes that hold only rounding noise.
+            # The floor keeps whitening from blowing up axes that are only rounding noise.
             variances = axes.variances + 1e-4 * (axes.variances.mean() or 1)
             self.projection_ = (
                 self.scale_[:, None] * axes.directions / variances ** (self.whiten / 2)

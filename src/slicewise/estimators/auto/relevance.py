@@ -21,14 +21,14 @@ def gradient_outer_product(X: Array, targets: Array) -> Array:
         targets = targets @ np.random.default_rng(0).normal(size=(targets.shape[1], _MAX_OUTPUTS))
     model = fit_kernel_ridge(X, targets, np.ones(len(X)), np.zeros(0, int), "laplace", 0.3, 0.03)[0]
     support = (X - model.origin) * model.scale
-    at = support[:: len(X) // _GRADIENT_ROWS + 1]
-    distances = np.sqrt(squared_distances(at, support))
+    points = support[:: len(X) // _GRADIENT_ROWS + 1]
+    distances = np.sqrt(squared_distances(points, support))
     # The kernel has a cusp at each row, which says nothing about direction.
     slopes = np.exp(-distances) / np.where(distances > 0.01, distances, np.inf)
     product = np.zeros((X.shape[1], X.shape[1]))
     for coefficients in model.coefficients.T:
         gradients = (
-            slopes @ (support * coefficients[:, None]) - (slopes @ coefficients)[:, None] * at
+            slopes @ (support * coefficients[:, None]) - (slopes @ coefficients)[:, None] * points
         )
         product += gradients.T @ gradients
     return product

@@ -55,9 +55,11 @@ class Search:
         """The best settings found, and their errors."""
         self._begin(trials, start, MARGIN)
         wide = self.best["n_axes"] is not None
-        for later in range(_PASSES):
+        for pass_number in range(_PASSES):
             before = self.best
-            if not (wide and later):  # For wide rows a trial is dear, and the answer clear.
+            if not (
+                wide and pass_number > 0
+            ):  # For wide rows a trial is slow, and the answer clear.
                 self._try({"standardise": not self.best["standardise"]})
             self._try({"warp": None}, {"warp": "root"}, *([] if wide else [{"warp": "rank"}]))
             self._try({"unit_rows": not self.best["unit_rows"]})
@@ -106,8 +108,10 @@ class Search:
         self._try(*({"kernel": name} for name in ("rbf", "matern", "laplace")))
 
     def build(self, settings: Settings) -> tuple[KernelFeatures, Estimator]:
-        own = {key: value for key, value in settings.items() if key not in _KERNEL_KEYS}
-        features = KernelFeatures(**self._features.get_params() | own)
+        feature_settings = {
+            key: value for key, value in settings.items() if key not in _KERNEL_KEYS
+        }
+        features = KernelFeatures(**self._features.get_params() | feature_settings)
         return features, type(self._learner)(**{key: settings[key] for key in _KERNEL_KEYS})
 
     def _errors_of(self, settings: Settings) -> Array:
@@ -119,7 +123,7 @@ class Search:
 
     def _try(self, *changes: Settings) -> bool:
         candidates = [self.best | change for change in changes]
-        scored = [(each, self._errors_of(each)) for each in candidates]
+        scored = [(settings, self._errors_of(settings)) for settings in candidates]
         better = [pair for pair in scored if clearly_lower(pair[1], self.errors, self._margin)]
         if better:
             self.best, self.errors = min(better, key=lambda pair: pair[1].mean())

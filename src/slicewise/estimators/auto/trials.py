@@ -67,7 +67,7 @@ class Trials:
         key = repr(features.get_params())
         if key not in self._trials:
             parts = self.unseen if features.relevance else [self.scored]
-            self._trials[key] = self._each(lambda scored: self._trial(features, scored), parts)
+            self._trials[key] = self._map(lambda scored: self._trial(features, scored), parts)
         outputs = np.empty((len(self.rows), self.rows.n_outputs))
 
         def judge(trial: _Trial) -> None:
@@ -78,7 +78,7 @@ class Trials:
                 rows, fitted, np.flatnonzero(trial.scored), rows.X
             )
 
-        self._each(judge, self._trials[key])
+        self._map(judge, self._trials[key])
         return self._errors(outputs[self.scored], self.scored)
 
     def flat_errors(self, learner: Estimator, to_beat: Array) -> Array | None:
@@ -94,9 +94,9 @@ class Trials:
                 message = f"The search goes on without a flat model that failed. {refusal}"
                 warnings.warn(message, FitFailedWarning, stacklevel=2)
                 return None
-            own = asked[self.scored]
-            errors[own] = self._errors(outputs, asked)
-            if clearly_lower(to_beat[own], errors[own], _FAR_BEHIND):
+            in_fold = asked[self.scored]
+            errors[in_fold] = self._errors(outputs, asked)
+            if clearly_lower(to_beat[in_fold], errors[in_fold], _FAR_BEHIND):
                 return None
         return errors
 
@@ -108,7 +108,7 @@ class Trials:
             rows, self.model.decomposition().plan(rows, self.seed, self.model.n_jobs), scored
         )
 
-    def _each(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+    def _map(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
         """A lone item keeps the threads for its slices."""
         return (
             parallel_map(function, items, self.model.n_jobs)
