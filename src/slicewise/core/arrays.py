@@ -49,6 +49,12 @@ def rescaled(X: Matrix, origin: Array, scale: Array) -> Matrix:
     return shifted
 
 
+def fill_blanks(X: Array, fill: Array | float) -> Array:
+    """With `fill` in place of NaN. `X` itself if it has none."""
+    blank = np.isnan(X)
+    return np.where(blank, fill, X) if blank.any() else X
+
+
 def blocks(n_rows: int, size: int) -> list[slice]:
     """Cut rows into blocks that do not depend on the number of threads."""
     size = max(size, 1)

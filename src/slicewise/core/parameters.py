@@ -32,18 +32,24 @@ def check_flag(value: Any, name: str) -> None:
         raise ValueError(f"{name} must be true or false; got {value!r}.")
 
 
-def checked_input(estimator: Estimator, X: Any, reset: bool = False) -> Matrix:
-    """`X` as floats, checked against the estimator's tags and, unless `reset`, against its fit."""
+def checked_input(
+    estimator: Estimator, X: Any, reset: bool = False, *, scan: bool = True
+) -> Matrix:
+    """`X` as floats, checked against the estimator's tags and, unless `reset`, against its fit.
+
+    Without `scan`, finding blanks and infinities is left to the caller.
+    """
     if not reset:
         check_is_fitted(estimator)
     takes = get_tags(estimator).input_tags
+    finite = "allow-nan" if takes.allow_nan else True
     return validate_data(
         estimator,
         X,
         reset=reset,
         dtype=FLOATS,
         accept_sparse="csr" if takes.sparse else False,
-        ensure_all_finite="allow-nan" if takes.allow_nan else True,
+        ensure_all_finite=finite if scan else False,
     )
 
 

@@ -1,5 +1,6 @@
 """The training rows, in the one form that every planning and fitting step takes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,7 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from slicewise.core.arrays import Array, Matrix, scramble
 from slicewise.core.copies import first_copies
 from slicewise.core.outliers import tamed_target
-from slicewise.core.seeds import sample_keeping_classes, sample_of
+from slicewise.core.seeds import sample_keeping_classes, sample_of, up_to_quota
+
+# For predictions on rows that a model did not train on, within the training rows.
+INNER_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -92,33 +96,35 @@ class Rows:
     @cached_property
     def units(self) -> Array:
         """A pseudo-random number a row, shared by rows that must be held out together."""
-        if self.groups is not None:
-            return scramble(self.groups)
-        return scramble(self._first_copies if self.copy_ids is None else self.copy_ids)
+        return scramble(self._copy_ids if self.groups is None else self.groups)
+
+    @property
+    def inner_folds(self) -> Array:
+        """Each row's fold, below `INNER_FOLDS`."""
+        return self.units % INNER_FOLDS
 
     @cached_property
-    def _first_copies(self) -> Array:
+    def _copy_ids(self) -> Array:
+        if self.copy_ids is not None:
+            return self.copy_ids
         return first_copies(self.X, np.where(self.labelled, self.y, np.nan))
 
     def with_copy_ids(self) -> Self:
         """Find the copies now. In a slice or another representation, chance is harder to judge."""
         if self.groups is not None or self.copy_ids is not None:
             return self
-        return replace(self, copy_ids=self._first_copies)
+        return replace(self, copy_ids=self._copy_ids)
 
     def without_surplus_copies(self) -> Self:
         """Undo a repetition of the whole table. Rows keep their numbers' proportions, roughly."""
         if self.weights is not None:
             return self
-        ids = self._first_copies if self.copy_ids is None else self.copy_ids
-        _, original, counts = np.unique(ids, return_inverse=True, return_counts=True)
+        _, original, counts = np.unique(self._copy_ids, return_inverse=True, return_counts=True)
         repetition = np.median(counts)
         if repetition == 1:
             return self
-        order = np.argsort(original, kind="stable")
-        rank = np.arange(len(self)) - (np.cumsum(counts) - counts)[original[order]]
         quota = np.maximum(np.round(counts / repetition), 1)
-        return self.take(np.sort(order[rank < quota[original[order]]]))
+        return self.take(up_to_quota(np.argsort(original, kind="stable"), original, quota))
 
     def with_relative_weights(self) -> Self:
         """A typical row, with its copies, weighs at most one, so repetition weakens no penalty."""
@@ -172,6 +178,14 @@ class Rows:
 def blank_out(labels: Array, labelled: Array) -> Array:
     """The labels, with None on the unlabelled rows."""
     return np.where(labelled, labels.astype(object), np.array(None))
+
+
+def class_coder(classes: Array) -> Callable[[Any], int | None]:
+    """Finds a label's position by its value, or else by its text: a config may give 7 for "7"."""
+    labels = classes.tolist()
+    code_of: dict[Any, int] = {str(label): code for code, label in enumerate(labels)}
+    code_of |= {label: code for code, label in enumerate(labels)}
+    return lambda label: code_of.get(label, code_of.get(str(label)))
 
 
 def _keeping_blanks(y: Any) -> Array:

@@ -41,8 +41,13 @@ def sample_of(rows: Array, limit: int, seed: int) -> Array:
 
 def sample_keeping_classes(codes: Array, limit: int, seed: int, at_least: int = 20) -> Array:
     """Draw about `limit` positions in proportion, with `at_least` of every class."""
-    counts = np.bincount(codes)
-    quota = np.maximum(counts * limit // len(codes), at_least)
+    quota = np.maximum(np.bincount(codes) * limit // len(codes), at_least)
     order = np.lexsort((np.random.default_rng(seed).random(len(codes)), codes))
+    return up_to_quota(order, codes, quota)
+
+
+def up_to_quota(order: Array, codes: Array, quota: Array) -> Array:
+    """Each code's first `quota[code]` positions in `order`, which sorts the codes."""
+    counts = np.bincount(codes)
     rank = np.arange(len(codes)) - (np.cumsum(counts) - counts)[codes[order]]
     return np.sort(order[rank < quota[codes[order]]])

@@ -8,13 +8,11 @@ from sklearn.linear_model import LogisticRegression
 
 from slicewise.core.arrays import Array
 from slicewise.core.parameters import check_count
-from slicewise.core.rows import Rows
+from slicewise.core.rows import INNER_FOLDS, Rows
 from slicewise.core.threads import parallel_map
 from slicewise.decompositions.kmeans_splits import class_counts
 from slicewise.decompositions.plan import Plan, two_sided_slice
 from slicewise.decompositions.probe import probe_features
-
-_PROBE_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -48,18 +46,19 @@ class ConfusedPairs:
 
     def plan(self, rows: Rows, seed: int, n_jobs: int | None = None) -> Plan:
         sample = rows.take(rows.labelled_sample(10_000, seed))
-        X, codes, fold_of = probe_features(sample.X, seed), sample.y, sample.units % _PROBE_FOLDS
+        X = probe_features(sample.X, seed)
+        y, fold_of = sample.y, sample.inner_folds
 
         def confusions(fold: int) -> Array:
             held_out = fold_of == fold
-            counts = np.zeros((rows.n_outputs, rows.n_outputs))
-            if held_out.any() and len(set(codes[~held_out])) > 1:
-                probe = LogisticRegression(tol=1e-3, max_iter=500)
-                guesses = probe.fit(X[~held_out], codes[~held_out]).predict(X[held_out])
-                counts = class_counts(guesses, codes[held_out], rows.n_outputs, rows.n_outputs)
+            if not held_out.any() or len(set(y[~held_out])) < 2:
+                return np.zeros((rows.n_outputs, rows.n_outputs))
+            probe = LogisticRegression(tol=1e-3, max_iter=500).fit(X[~held_out], y[~held_out])
+            y_pred = probe.predict(X[held_out])
+            counts = class_counts(y_pred, y[held_out], rows.n_outputs, rows.n_outputs)
             return counts + counts.T
 
-        counts = np.triu(np.sum(parallel_map(confusions, range(_PROBE_FOLDS), n_jobs), axis=0), 1)
+        counts = np.triu(np.sum(parallel_map(confusions, range(INNER_FOLDS), n_jobs), axis=0), 1)
         pairs = np.argwhere(counts)
         worst = np.argsort(-counts[counts > 0], kind="stable")[: self.n_pairs]
         return _plan_pairs(rows, pairs[worst])

@@ -1,35 +1,34 @@
 """A class tree as people read and write it: nested pairs, such as [[4, [7, 9]], [0, 1]]."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from slicewise.core.arrays import Array
+from slicewise.core.rows import class_coder
 
 # A class code, or a tuple of subtrees. More than two means a group that is yet to be split.
 Tree: TypeAlias = int | tuple["Tree", ...]
 
 
-def leaves(tree: Any) -> list[Any]:
-    found, pending = [], [tree]
+def _nodes(tree: Any) -> Iterator[Any]:
+    """Parents before children, left before right."""
+    pending = [tree]
     while pending:
         node = pending.pop()
+        yield node
         if isinstance(node, list | tuple):
             pending.extend(reversed(node))
-        else:
-            found.append(node)
-    return found
+
+
+def leaves(tree: Any) -> list[Any]:
+    return [node for node in _nodes(tree) if not isinstance(node, list | tuple)]
 
 
 def inner_nodes(tree: Tree) -> list[tuple[list[int], list[int]]]:
     """The classes on the left and on the right of each split, parents before children."""
-    found, pending = [], [tree]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, tuple):
-            found.append((sorted(leaves(node[0])), sorted(leaves(node[1]))))
-            pending.extend(reversed(node))
-    return found
+    pairs = (node for node in _nodes(tree) if isinstance(node, tuple))
+    return [(sorted(leaves(pair[0])), sorted(leaves(pair[1]))) for pair in pairs]
 
 
 def from_inner_nodes(nodes: list[tuple[list[int], list[int]]]) -> Tree:
@@ -65,11 +64,7 @@ def to_mapping(tree: Tree, classes: Array) -> Any:
 def from_mapping(mapping: Any, classes: Array) -> Tree:
     """Read a user's tree. Classes that the rows lack are left out, as in a small fold."""
     labels = classes.tolist()
-    code_of: dict[Any, int] = {str(label): code for code, label in enumerate(labels)}
-    code_of |= {label: code for code, label in enumerate(labels)}
-
-    def code(label: Any) -> int | None:
-        return code_of.get(label, code_of.get(str(label)))
+    code = class_coder(classes)
 
     def read(node: Any) -> Tree | None:
         if not isinstance(node, list | tuple):

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from slicewise.core.arrays import Array, Matrix, dense, extremes
+from slicewise.core.arrays import Array, Matrix, dense, extremes, fill_blanks
 from slicewise.core.conditioning import Conditioner, varies
 from slicewise.core.threads import one_native_thread
 
@@ -15,10 +15,8 @@ def without_blanks(X: Matrix) -> Matrix:
     """Put each column's mean in place of NaN; zero, in sparse rows."""
     if sparse.issparse(X):
         return sparse.csr_array((np.nan_to_num(X.data), X.indices, X.indptr), X.shape)
-    blank = np.isnan(X)
-    if not blank.any():
-        return X
-    return np.where(blank, np.nansum(X, axis=0) / np.maximum((~blank).sum(axis=0), 1), X)
+    n_known = (~np.isnan(X)).sum(axis=0)
+    return fill_blanks(X, np.nansum(X, axis=0) / np.maximum(n_known, 1))
 
 
 def probe_features(X: Matrix, seed: int) -> Array:

@@ -6,12 +6,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from slicewise.core.arrays import FLOATS, Array
 from slicewise.core.conditioning import Conditioner, conditioned
 from slicewise.core.outliers import tamed_target
-from slicewise.core.parameters import check_count, check_positive
+from slicewise.core.parameters import check_count, check_positive, checked_input
 from slicewise.core.trees import Trees
 
 
@@ -70,8 +70,7 @@ class TreeLeaves(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Array:
-        check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS, reset=False)
+        X = checked_input(self, X)
         rounded = conditioned(X, self.conditioner_).astype(np.float32, copy=False)
         return self.tree_.sums(rounded)[:, 0].astype(int)
 

@@ -11,14 +11,12 @@ from sklearn.utils.validation import has_fit_parameter
 
 from slicewise.core.arrays import Array, Estimator, Matrix, normalise_rows, row_hashes
 from slicewise.core.parameters import weight_keyword
-from slicewise.core.rows import Rows
+from slicewise.core.rows import INNER_FOLDS, Rows
 from slicewise.core.seeds import derive_seed, seeded_clone
 from slicewise.core.temperature import softmax_rows
 from slicewise.core.threads import parallel_map
 from slicewise.decompositions.plan import Slice
 from slicewise.learners.base import Learner
-
-_INNER_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -145,7 +143,7 @@ def cross_predict(
         return outputs, None
 
     def predict_fold(fold: int) -> str | None:
-        in_fold = rows.units % _INNER_FOLDS == fold
+        in_fold = rows.inner_folds == fold
         if not (in_fold & wanted).any() or not rows.labelled[~in_fold].any():
             return None
         model = _fit(seeded_clone(learner, seed), rows.take(np.flatnonzero(~in_fold)), may_refuse)
@@ -154,7 +152,7 @@ def cross_predict(
         )
         return model.refusal
 
-    refusals = parallel_map(predict_fold, range(_INNER_FOLDS))
+    refusals = parallel_map(predict_fold, range(INNER_FOLDS))
     return outputs, next(filter(None, refusals), None)
 
 

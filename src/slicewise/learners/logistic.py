@@ -116,7 +116,7 @@ def _well_conditioned(X: Matrix) -> tuple[Matrix, Array, Array]:
 
 def _best_penalty(rows: Rows) -> float:
     sample = rows.take(rows.labelled_sample(_MAX_TUNING_ROWS, seed=0))
-    held_out = sample.units % 3 == 0
+    held_out = sample.inner_folds == 0
     if held_out.all() or not held_out.any():
         return 1.0
     train, test = sample.take(np.flatnonzero(~held_out)), sample.take(np.flatnonzero(held_out))

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from slicewise.core.arrays import Array, extremes
+from slicewise.core.arrays import Array, blocks, extremes, fill_blanks
 from slicewise.core.conditioning import far_origins
 from slicewise.core.outliers import is_wild, tamed, usual_range
 from slicewise.core.rows import Rows
@@ -149,12 +149,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if self.kinds is None:
             return X.astype(dtype, copy=False)
         encoded = np.empty((len(X), len(self.features_)), dtype)
-        for start in range(0, len(X), 4096):  # Blocks that fit the cache, as access is by column.
-            block = X[start : start + 4096]
+        for block in blocks(len(X), 4096):  # Blocks that fit the cache, as access is by column.
             for position, feature in enumerate(self.features_):
-                encoded[start : start + 4096, position] = self._values(
-                    feature, block[:, feature.column]
-                )
+                encoded[block, position] = self._values(feature, X[block, feature.column])
         return encoded
 
     def _values(self, feature: Feature, values: Array) -> Array:
@@ -171,7 +168,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 return is_wild(values, usual)
             values = tamed(values, usual)
         derived = values if feature.part == "value" else _DATE_PARTS[feature.part](values)
-        return np.where(np.isnan(values), feature.fill, derived)
+        return fill_blanks(derived, feature.fill)
 
 
 def _mean(values: Array) -> float:

@@ -11,10 +11,11 @@ from slicewise.core.rows import Rows
 from slicewise.decompositions.clusters import UNSCALED
 from slicewise.estimators.auto.features import KernelFeatures
 from slicewise.estimators.auto.rivals import flat_rivals
-from slicewise.estimators.auto.search import Search, Settings, starting_settings
+from slicewise.estimators.auto.search import Search, starting_settings
 from slicewise.estimators.auto.trials import Trials, clearly_lower
 from slicewise.estimators.clustered import ClusteredClassifier, ClusteredRegressor
 from slicewise.estimators.flat import FlatClassifier, FlatRegressor
+from slicewise.estimators.method import Settings
 from slicewise.learners.kernel import KernelClassifier, KernelRegressor
 
 LEAST_ROWS_TO_SEARCH = 20

@@ -5,9 +5,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from slicewise.core.arrays import FLOATS, Array, Matrix
+from slicewise.core.arrays import Array, Matrix
 from slicewise.core.parameters import check_count, check_flag, checked_input
 from slicewise.core.rows import Rows
 from slicewise.core.seeds import as_seed
@@ -61,11 +60,8 @@ class _AutoSlice(BaseEstimator):
         return self
 
     def _checked(self, X: Any) -> Matrix:
-        check_is_fitted(self)
         # The chosen model checks the values; a second scan would slow wide rows.
-        return validate_data(
-            self, X, dtype=FLOATS, accept_sparse="csr", ensure_all_finite=False, reset=False
-        )
+        return checked_input(self, X, scan=False)
 
     def predict(self, X: Any) -> Array:
         X = self._checked(X)

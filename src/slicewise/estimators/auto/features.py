@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils import Tags
 from sklearn.utils.extmath import row_norms
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from slicewise.core.arrays import FLOATS, Array, Matrix, dense
+from slicewise.core.arrays import Array, Matrix, dense, fill_blanks
 from slicewise.core.conditioning import Conditioner, conditioned
+from slicewise.core.parameters import checked_input
 from slicewise.core.rows import Rows
 from slicewise.core.seeds import as_seed, sample_of
 from slicewise.core.threads import one_native_thread
@@ -74,7 +74,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        X = self._checked(X, reset=True)
+        X = checked_input(self, X, reset=True, scan=False)
         seed = as_seed(self.random_state)
         n_rows = min(_MAX_ROWS, max(_MAX_CELLS // X.shape[1], _RELEVANCE_ROWS))
         sample = self._storable(
@@ -115,8 +115,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> Array:
-        check_is_fitted(self)
-        return in_blocks(self._apply, self._checked(X), self.n_jobs)
+        # `_apply` finds infinities more cheaply, after the projection.
+        return in_blocks(self._apply, checked_input(self, X, scan=False), self.n_jobs)
 
     def _apply(self, X: Matrix) -> Array:
         warped = self._warped(conditioned(self._storable(X), self.conditioner_))
@@ -143,12 +143,11 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         return sparse.csr_array(X) if self._stays_sparse(X) else dense(X)
 
     def _filled(self, X: Array) -> Array:
-        blank = np.isnan(X)
-        return np.where(blank, self.fill_, X).astype(X.dtype) if blank.any() else X
+        return fill_blanks(X, self.fill_).astype(X.dtype, copy=False)
 
     def _warped(self, X: Matrix) -> Matrix:
         if sparse.issparse(X):
-            values = np.where(np.isnan(X.data), self.fill_[X.indices], X.data).astype(X.dtype)
+            values = fill_blanks(X.data, self.fill_[X.indices]).astype(X.dtype)
             return sparse.csr_array(
                 (_root(values) if self.warp else values, X.indices, X.indptr), X.shape
             )
@@ -161,12 +160,6 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             ]
             return np.column_stack(columns).astype(X.dtype)
         return X
-
-    def _checked(self, X: Any, reset: bool = False) -> Matrix:
-        # `_apply` finds infinities more cheaply, after the projection.
-        return validate_data(
-            self, X, dtype=FLOATS, accept_sparse="csr", ensure_all_finite=False, reset=reset
-        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

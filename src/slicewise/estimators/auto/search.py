@@ -9,8 +9,8 @@ from slicewise.core.arrays import Array, Estimator, Matrix, extremes
 from slicewise.core.conditioning import Conditioner
 from slicewise.estimators.auto.features import KernelFeatures
 from slicewise.estimators.auto.trials import MARGIN, Trials, clearly_lower
-
-Settings = dict[str, Any]
+from slicewise.estimators.method import Settings
+from slicewise.learners.kernel_ridge import KERNELS
 
 _WIDE = 100
 _PASSES = 2
@@ -105,7 +105,7 @@ class Search:
         self._climb("alpha")
         # A wider kernel needs a smaller penalty, so the best settings lie along a diagonal.
         self._climb("gamma", "alpha")
-        self._try(*({"kernel": name} for name in ("rbf", "matern", "laplace")))
+        self._try(*({"kernel": name} for name in KERNELS))
 
     def build(self, settings: Settings) -> tuple[KernelFeatures, Estimator]:
         feature_settings = {

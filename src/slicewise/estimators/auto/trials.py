@@ -14,14 +14,13 @@ from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
 
 from slicewise.core.arrays import Array, Estimator
-from slicewise.core.rows import Rows
+from slicewise.core.rows import INNER_FOLDS, Rows
 from slicewise.core.threads import parallel_map
 from slicewise.decompositions.plan import Plan
 from slicewise.estimators.auto.features import KernelFeatures
 from slicewise.estimators.engine import SlicedEstimator
 from slicewise.estimators.slice_fitting import cross_predict
 
-_FOLDS = 3
 _MAX_FLAT_ROWS = 30_000
 # A change is taken when it lowers the error by this many standard errors of the difference.
 MARGIN = 0.7
@@ -54,11 +53,11 @@ class Trials:
         if rows.X.shape[1] > len(sample):  # With more columns than rows, a flat model needs more.
             spare = np.setdiff1d(rows.labelled_sample(_MAX_FLAT_ROWS, seed), sample)
             self._for_flat = rows.take(np.concatenate([sample, spare]))
-        folds = [self.rows.units % _FOLDS == fold for fold in range(_FOLDS)]
+        folds = [self.rows.inner_folds == fold for fold in range(INNER_FOLDS)]
         # A representation that learns from the target is judged on rows that it did not see.
         # Few rows take turns; many can spare a fold.
         self.unseen = [fold for fold in folds if fold.any()]
-        if scored_folds < _FOLDS:
+        if scored_folds < INNER_FOLDS:
             self.unseen = [np.any(sorted(folds, key=np.sum)[-scored_folds:], axis=0)]
         self.scored = np.any(self.unseen, axis=0)
         self._trials: dict[str, list[_Trial]] = {}
@@ -83,7 +82,7 @@ class Trials:
 
     def flat_errors(self, learner: Estimator, to_beat: Array) -> Array | None:
         """None for a learner that fails, or is so far behind that the other folds are spared."""
-        errors, folds = np.empty(len(to_beat)), self.rows.units % _FOLDS
+        errors, folds = np.empty(len(to_beat)), self.rows.inner_folds
         for fold in np.unique(folds[self.scored]):
             asked = self.scored & (folds == fold)
             wanted = np.pad(asked, (0, len(self._for_flat) - len(asked)))

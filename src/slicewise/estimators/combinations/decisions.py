@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from slicewise.core.arrays import Array
+from slicewise.core.rows import class_coder
 
 # Smaller probabilities are seldom calibrated, and dividing by less would make their noise decide.
 _LEAST_SHARE = 1e-3
@@ -15,17 +16,16 @@ _LEAST_SHARE = 1e-3
 def cost_matrix(costs: Mapping[Any, Mapping[Any, float]], classes: Array) -> Array:
     """True classes by predicted ones, from `costs[true][predicted]`. Other mistakes cost 1."""
     labels = classes.tolist()
-    position: dict[Any, int] = {str(label): code for code, label in enumerate(labels)}
-    position |= {label: code for code, label in enumerate(labels)}
+    code_of = class_coder(classes)
 
     def code(label: Any) -> int:
-        found = position.get(label, position.get(str(label)))
-        if found is None:
+        position = code_of(label)
+        if position is None:
             raise ValueError(
                 f"The costs name the class {label!r}, but the classes are {labels}. Use those names; "
                 "in YAML, quote ones such as 'yes' and '007'."
             )
-        return found
+        return position
 
     matrix = 1 - np.eye(len(labels))
     for true, row in costs.items():
