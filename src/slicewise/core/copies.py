@@ -43,7 +43,8 @@ def first_copies(X: Matrix, y: Array) -> Array:
 
 def _disputed(feature_hashes: Array, y: Array, n_equal: Array) -> Array:
     """Whether a row with the same features has another target. NaN is no target."""
-    features, known = _codes(feature_hashes), y == y
+    features = _codes(feature_hashes)
+    known = y == y
     return np.asarray(known & (np.bincount(features, known)[features] > n_equal))
 
 
@@ -73,7 +74,9 @@ def _repeats_by_chance(columns: list[Array], n_equal: Array) -> Array:
     whole_rows = np.zeros(n_rows, np.uint64)
     for position, column in enumerate(columns):
         whole_rows += cell_hashes(position, _codes(column))
-    independent, from_near_misses, n_varied = np.full(n_rows, n_rows - 1.0), np.zeros(n_rows), 0
+    independent = np.full(n_rows, n_rows - 1.0)
+    from_near_misses = np.zeros(n_rows)
+    n_varied = 0
     for position, column in enumerate(columns):
         codes = _codes(column)
         if not codes.any():

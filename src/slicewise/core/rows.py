@@ -151,7 +151,7 @@ class Rows:
         present = np.bincount(self.y[self.known], minlength=self.n_outputs) > 0
         if present.all():
             return self
-        y = (np.cumsum(present) - 1)[self.y] * self.labelled
+        y = np.where(self.labelled, (np.cumsum(present) - 1)[self.y], 0)
         return replace(self, y=y, classes=self.classes[present])
 
     def labelled_sample(self, limit: int, seed: int) -> Array:

@@ -50,23 +50,18 @@ class Trees:
             leaf_of = np.zeros(len(nodes["left"]), int)
             inner = nodes["left"] > 0
             fields = ("left", "right", "feature_idx", "num_threshold", "missing_go_to_left")
-            splits = zip(
-                np.flatnonzero(inner),
-                *(nodes[name][inner].tolist() for name in fields),
-                strict=True,
-            )
+            by_field = [nodes[name][inner].tolist() for name in fields]
+            splits = zip(np.flatnonzero(inner), *by_field, strict=True)
             for split, (node, left, right, column, threshold, blank_left) in enumerate(splits):
-                test[split, tree] = tests.setdefault(
-                    (column, threshold, not blank_left), len(tests)
-                )
+                condition = column, threshold, not blank_left
+                test[split, tree] = tests.setdefault(condition, len(tests))
                 leaf[split, tree] = leaf_of[left] = leaf_of[node]
                 leaf_of[right] = split + 1
             values[tree, leaf_of[~inner]] = nodes["value"][~inner]
         column, threshold, blank_passes = np.reshape(list(tests), (-1, 3)).T
         columns, column = np.unique(column.astype(int), return_inverse=True)
-        return cls(
-            columns, column.astype(np.int32), threshold.copy(), blank_passes > 0, test, leaf, values
-        )
+        column = column.astype(np.int32)
+        return cls(columns, column, threshold.copy(), blank_passes > 0, test, leaf, values)
 
     def sums(self, X: Matrix, n_outputs: int = 1) -> Array:
         """Rows by outputs: the sum of the leaves' values, where the trees take the outputs in turn."""
@@ -88,9 +83,8 @@ class Trees:
         by_column = np.ascontiguousarray(dense(X[:, self.columns]).T, dtype=float)
         passed = np.empty((len(self.column), X.shape[0]), bool)
         for tests in blocks(len(passed), _TEST_CELLS // X.shape[0]):
-            np.greater(
-                by_column[self.column[tests]], self.threshold[tests, None], out=passed[tests]
-            )
+            values = by_column[self.column[tests]]
+            np.greater(values, self.threshold[tests, None], out=passed[tests])
         if (blank := np.isnan(by_column)).any():
             passed[self.blank_passes] |= blank[self.column[self.blank_passes]]
         return passed

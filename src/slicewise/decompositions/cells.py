@@ -50,12 +50,12 @@ class Cells:
 
     def memberships(self, X: Matrix, k: int, n_jobs: int | None = None) -> tuple[Array, Array]:
         """Each row's `k` nearest leaves, nearest first, and weights that sum to one."""
-        leaves, X = self.leaves, X.astype(self.centres.dtype, copy=False)
+        X = X.astype(self.centres.dtype, copy=False)
+        leaves = self.leaves
         k = min(k, len(leaves))
         width = 1 if k == 1 else min(k + 1, len(leaves))
-        parts = parallel_map(
-            lambda block: self._search(X[block], width), blocks(X.shape[0], _BLOCK_ROWS), n_jobs
-        )
+        row_blocks = blocks(X.shape[0], _BLOCK_ROWS)
+        parts = parallel_map(lambda block: self._search(X[block], width), row_blocks, n_jobs)
         nodes, costs = (np.concatenate(part) for part in zip(*parts, strict=True))
         weights = np.exp(-costs.astype(float) / self.temperature)
         if width > k:
@@ -108,7 +108,8 @@ def grow_cells(
     """
     members = [np.arange(X.shape[0])]
     centres = [mean_by_label(X, np.zeros(X.shape[0], int), 1)[0]]
-    first_child, n_children, cluster_labels = [], [], None
+    first_child, n_children = [], []
+    cluster_labels = None
     for node, rows in enumerate(members):  # The list grows as cells are split.
         first_child.append(len(members))
         if node == 0 and clusterer is not None:

@@ -71,12 +71,10 @@ class ClassTrees:
 
         def grow(index: int) -> Tree:
             tree_seed = derive_seed(seed, "tree", index)
-            # On the same rows a search finds the same tree, so later trees see only a few.
-            sample = (
-                rows.take(rows.labelled_sample(_ROWS_PER_CLASS_LATER * rows.n_outputs, tree_seed))
-                if index
-                else rows
-            )
+            sample = rows
+            if index > 0:  # On the same rows a search finds the same tree, so later ones see a few.
+                n_rows = _ROWS_PER_CLASS_LATER * rows.n_outputs
+                sample = rows.take(rows.labelled_sample(n_rows, tree_seed))
             return SPLITS[self.split](sample, start, tree_seed, n_jobs)
 
         trees = [grow(0), *parallel_map(grow, range(1, self.n_trees), n_jobs)]

@@ -112,8 +112,7 @@ class Clusters:
         fitted = seeded_clone(clusterer, seed)
         if not get_tags(fitted).target_tags.required:
             return preparation, X, fitted.fit(X)
-        target = rows.y[rows.known]
-        return preparation, X, fitted.fit(X[rows.known], target)
+        return preparation, X, fitted.fit(X[rows.known], rows.y[rows.known])
 
     def _members(
         self, cells: Cells, leaf_of: Array, X: Matrix, rows: Rows, n_jobs: int | None
@@ -126,11 +125,11 @@ class Clusters:
             leaves = np.where(leaves == leaf_of[:, None], leaves[:, :1], leaves)
             leaves[:, 0] = leaf_of
         is_primary = np.arange(leaves.shape[1]) == 0
-        wanted = rows.labelled[:, None] & (
-            is_primary | (weights >= _LEAST_FUZZY_WEIGHT * self.fuzzy)
-        )
+        least_weight = _LEAST_FUZZY_WEIGHT if self.fuzzy else 0
+        wanted = rows.labelled[:, None] & (is_primary | (weights >= least_weight))
         places = dict(positions_by_value(np.where(wanted, leaves, -1)))
-        priority, centres = (weights + is_primary).ravel(), cells.centres[cells.leaves]
+        priority = (weights + is_primary).ravel()
+        centres = cells.centres[cells.leaves]
 
         def members(leaf: int) -> tuple[Array, Array | None]:
             if leaf not in places:

@@ -21,8 +21,7 @@ def describe(plan: Plan, classes: Array | None, y: Array) -> dict[str, Any]:
         entry: dict[str, Any] = {"id": piece.id, "rows": len(piece.rows)}
         if piece.positive is not None and classes is not None:
             present = np.bincount(y[piece.rows], minlength=len(classes)) > 0
-            entry["sides"] = [
-                classes[present & side].tolist() for side in (~piece.positive, piece.positive)
-            ]
+            sides = present & ~piece.positive, present & piece.positive
+            entry["sides"] = [classes[side].tolist() for side in sides]
         description["slices"].append(entry)
     return description

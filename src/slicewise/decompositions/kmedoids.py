@@ -74,7 +74,8 @@ class KMedoids(ClusterMixin, BaseEstimator):
             if len(sample) < len(X):
                 medoids = _refined(X, medoids, self.max_iter)
             self.labels_ = nearest_centre(X, X[medoids])
-        self.medoid_indices_, self.cluster_centers_, self.n_iter_ = medoids, X[medoids], swaps + 1
+        self.medoid_indices_, self.cluster_centers_ = medoids, X[medoids]
+        self.n_iter_ = swaps + 1
         self.inertia_ = float(np.linalg.norm(X - self.cluster_centers_[self.labels_], axis=1).sum())
         return self
 

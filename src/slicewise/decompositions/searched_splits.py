@@ -33,9 +33,8 @@ class _Search:
         self.generator = np.random.default_rng(seed)
         shuffled = self.generator.permutation(len(sample))
         self.X = probe_features(sample.X, seed)[shuffled]
-        self.members = [
-            np.flatnonzero(sample.y[shuffled] == code) for code in range(rows.n_outputs)
-        ]
+        y = sample.y[shuffled]
+        self.members = [np.flatnonzero(y == code) for code in range(rows.n_outputs)]
         self.losses: dict[frozenset[frozenset[int]], float] = {}
 
     def rows_of(self, codes: Sequence[int]) -> tuple[Array, Array, float]:
@@ -66,7 +65,7 @@ class _Search:
             loss = self.loss(names[side].tolist(), names[~side].tolist())
             return loss / float(_entropy(side @ sizes / sizes.sum()))
 
-        return list(names[min(self.candidates(X, labels), key=relative_loss)].tolist())
+        return names[min(self.candidates(X, labels), key=relative_loss)].tolist()
 
     def candidates(self, X: Array, labels: Array) -> Array:
         """Masks over the classes: those that look best to a discriminant, and k-means's."""
@@ -77,12 +76,9 @@ class _Search:
         ranked = np.sort(along, axis=1)
         widest_gap = np.take_along_axis(ranked, np.diff(ranked).argmax(axis=1)[:, None], 1)
         between = squared_distances(centres, centres)
-        pool = [
-            np.eye(len(sizes), dtype=bool),
-            along > widest_gap,
-            between[first] < between[second],
-        ]
-        masks = _distinct_splits(np.concatenate(pool))
+        single_classes = np.eye(len(sizes), dtype=bool)
+        nearer_first = between[first] < between[second]
+        masks = _distinct_splits(np.concatenate([single_classes, along > widest_gap, nearer_first]))
         promising = masks[np.argsort(_expected_error(masks, centres, sizes))[:_FITTED_CANDIDATES]]
         proposals = [self.kmeans_proposal(X, labels, k) for k in (2, 3)]
         return _distinct_splits(np.vstack([promising, *proposals]))

@@ -68,10 +68,11 @@ class ClassTreeClassifier(SlicedClassifier):
         return super().outputs(X, X)  # The view served only to find the tree.
 
     def _combine(self, query: Query) -> Array:
-        positive, router = query.ask_all(len(self.models_)), self.router_
+        positive = query.ask_all(len(self.models_))
+        splits = self.router_.splits
         proba_by_tree = [
-            along_paths(positive[used], [router.splits[n] for n in used], len(self.classes_))
-            for used in router.splits_of_tree
+            along_paths(positive[used], [splits[n] for n in used], len(self.classes_))
+            for used in self.router_.splits_of_tree
         ]
         return np.asarray(np.mean(proba_by_tree, axis=0))
 

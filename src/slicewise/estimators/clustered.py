@@ -61,10 +61,9 @@ class RoutedEstimator(SlicedEstimator):
         def answer(task: tuple[int, Array]) -> None:
             number, positions = task
             answers = query.ask(number, positions // slices.shape[1])
-            n_rows = self.models_[number].n_rows
-            outputs[positions] = (
-                without_certainty(answers, self.prior_, n_rows) if classify else answers
-            )
+            if classify:
+                answers = without_certainty(answers, self.prior_, self.models_[number].n_rows)
+            outputs[positions] = answers
 
         parallel_map(answer, positions_by_value(slices), query.n_jobs)
         blend = majority_vote if scheme == "vote" else weighted_mean
@@ -116,10 +115,8 @@ class _Clustered(RoutedEstimator):
         if self.view is not None:
             return super()._readers()
         given = self.clusterer if isinstance(self.clusterer, list) else [self.clusterer]
-        return [
-            self.learner(),
-            *(KMeans() if is_default(clusterer) else clusterer for clusterer in given),
-        ]
+        clusterers = [KMeans() if is_default(clusterer) else clusterer for clusterer in given]
+        return [self.learner(), *clusterers]
 
 
 class ClusteredClassifier(_Clustered, SlicedClassifier):

@@ -25,15 +25,14 @@ class _Composed(SlicedClassifier):
 
     def _fit_parts(self, rows: Rows, seed: int) -> list[Estimator]:
         known = rows.take(rows.known)
-        parts = [
-            part
-            if isinstance(part, FrozenEstimator)
-            else seeded_clone(part, seed).fit(known.X, known.labels, **fit_options(part, known))
-            for part in self._parts()
-        ]
-        for part in parts:
+        parts = []
+        for part in self._parts():
+            if not isinstance(part, FrozenEstimator):
+                options = fit_options(part, known)
+                part = seeded_clone(part, seed).fit(known.X, known.labels, **options)
             if not np.array_equal(part.classes_, rows.classes):  # type: ignore[arg-type]
                 raise ValueError(f"{part!r} knows the classes {part.classes_}, not {rows.classes}.")
+            parts.append(part)
         return parts
 
     def _has_probabilities(self) -> bool:

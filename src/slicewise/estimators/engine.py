@@ -56,9 +56,7 @@ class Query:
         """Slices by rows: each two-sided model's probability of its second side."""
         if self.ask_stack is not None:
             return self.ask_stack()
-        answers = parallel_map(
-            lambda number: self.ask(number, None)[:, 1], range(n_slices), self.n_jobs
-        )
+        answers = parallel_map(lambda n: self.ask(n, None)[:, 1], range(n_slices), self.n_jobs)
         return np.reshape(answers, (n_slices, self.X.shape[0]))
 
 
@@ -102,9 +100,8 @@ class SlicedEstimator(BaseEstimator):
         self, rows: Rows, seed: int, routed_on: Matrix, parts: Sequence[Estimator] = ()
     ) -> Self:
         plan = self.decomposition().plan(replace(rows, X=routed_on), seed, self.n_jobs)
-        return self.assemble(
-            rows, plan, self.fit_slices(rows, plan.slices, seed), seed, routed_on, parts
-        )
+        fitted = self.fit_slices(rows, plan.slices, seed)
+        return self.assemble(rows, plan, fitted, seed, routed_on, parts)
 
     def fit_slices(
         self, rows: Rows, slices: Sequence[Slice], seed: int, hold_out: Array | None = None
@@ -115,18 +112,12 @@ class SlicedEstimator(BaseEstimator):
         rows = self._for_learner(rows, self._conditioner(rows))
         if hold_out is None and self._needs_held_out():
             hold_out = _held_out_mask(rows)
+        fit_one = partial(fit_slice, learner, rows, seed=seed, hold_out=hold_out)
         if self.decomposition_type is Whole:  # A lone learner keeps the threads for itself.
-            return [
-                fit_slice(learner, rows, piece, seed, hold_out, may_refuse=False)
-                for piece in slices
-            ]
+            return [fit_one(piece, may_refuse=False) for piece in slices]
         # Largest first, so that no thread is left with a long one at the end.
         order = sorted(range(len(slices)), key=lambda number: -len(slices[number].rows))
-        results = parallel_map(
-            lambda number: fit_slice(learner, rows, slices[number], seed, hold_out),
-            order,
-            self.n_jobs,
-        )
+        results = parallel_map(fit_one, [slices[number] for number in order], self.n_jobs)
         return [results[place] for place in np.argsort(order)]
 
     def assemble(
@@ -150,48 +141,44 @@ class SlicedEstimator(BaseEstimator):
         self.n_features_in_ = rows.X.shape[1]
         if rows.classes is not None:
             self.classes_ = rows.classes
-        self.router_, self.view_, self.prior_ = plan.router, None, rows.prior
-        self.models_, self.parts_ = [result.model for result in fitted], list(parts)
+        self.router_ = plan.router
+        self.view_ = None
+        self.prior_ = rows.prior
+        self.models_ = [result.model for result in fitted]
+        self.parts_ = list(parts)
         two_sided = all(piece.positive is not None for piece in plan.slices)
         self.stack_ = LogisticStack.of(self.estimators_) if two_sided and not refused else None
         self._learn_combination(rows, fitted)
-        self.sharpness_ = (
-            self._calibrated(rows, fitted, seed, routed_on) if self.calibrate else None
-        )
+        self.sharpness_ = self._sharpness(rows, fitted, seed, routed_on) if self.calibrate else None
         return self
 
     def outputs(self, X: Matrix, routed_on: Matrix = None) -> Array:
         """Rows by outputs, for checked rows. `routed_on` is the router's view, where it has its own."""
         if routed_on is None:
             routed_on = self._viewed(X)
-        answers_per_row = (
-            10 * len(self.prior_) if hasattr(self.router_, "route") else len(self.models_)
-        )
+        routed = hasattr(self.router_, "route")
+        answers_per_row = 10 * len(self.prior_) if routed else len(self.models_)
         cells = _PREDICTION_BLOCK_CELLS if self.stack_ is None else _STACK_BLOCK_CELLS
-        size = min(
-            max(cells // max(answers_per_row, 1), _LEAST_PARALLEL_ROWS), _PREDICTION_BLOCK_ROWS
-        )
-        if X.shape[0] > size:
-            parts = blocks(X.shape[0], size)
+        size = max(cells // max(answers_per_row, 1), _LEAST_PARALLEL_ROWS)
+        parts = blocks(X.shape[0], min(size, _PREDICTION_BLOCK_ROWS))
+        if len(parts) > 1:
             alone = self.stack_ is None or len(parts) < 4  # Then the slices get the threads.
             run: Any = map if alone else partial(parallel_map, n_jobs=self.n_jobs)
-            return np.concatenate(
-                [*run(lambda part: self.outputs(X[part], routed_on[part]), parts)]
-            )
+            by_block = run(lambda part: self.outputs(X[part], routed_on[part]), parts)
+            return np.concatenate(list(by_block))
 
         for_learner = conditioned(X, self.conditioner_)
 
         def ask(number: int, positions: Array | None) -> Array:
-            return self.models_[number].outputs(
-                for_learner if positions is None else for_learner[positions]
-            )
+            asked = for_learner if positions is None else for_learner[positions]
+            return self.models_[number].outputs(asked)
 
         ask_stack = None if self.stack_ is None else partial(self.stack_.positive, for_learner)
         n_jobs = self.n_jobs if X.shape[0] >= _LEAST_PARALLEL_ROWS else 1
         combined = self._combine(Query(X, routed_on, ask, n_jobs, ask_stack))
-        return (
-            combined if self.sharpness_ is None else softmax_rows(self.sharpness_ * _log(combined))
-        )
+        if self.sharpness_ is None:
+            return combined
+        return softmax_rows(self.sharpness_ * _log(combined))
 
     def _conditioner(self, rows: Rows) -> Conditioner | None:
         """From all rows, so that every slice, every shard and the flat twin get the same one."""
@@ -233,13 +220,14 @@ class SlicedEstimator(BaseEstimator):
     def _needs_held_out(self) -> bool:
         return self.calibrate
 
-    def _calibrated(
+    def _sharpness(
         self, rows: Rows, fitted: Sequence[FittedSlice], seed: int, routed_on: Matrix
     ) -> float:
         chosen = sample_of(np.flatnonzero(_held_out_mask(rows)), _HELD_OUT_ROWS, seed)
         if not len(chosen):
             return 1.0
-        combined, sample = self.held_out_outputs(rows, fitted, chosen, routed_on), rows.take(chosen)
+        combined = self.held_out_outputs(rows, fitted, chosen, routed_on)
+        sample = rows.take(chosen)
         return fit_sharpness(_log(combined), sample.y, sample.weights)[0]
 
     def held_out_outputs(
@@ -251,12 +239,12 @@ class SlicedEstimator(BaseEstimator):
 
         def ask(number: int, positions: Array | None) -> Array:
             positions = np.arange(len(chosen)) if positions is None else positions
-            asked, result = chosen[positions], fitted[number]
+            asked = chosen[positions]
+            result = fitted[number]
             in_training = np.isin(asked, result.held_out_rows)
             answers = np.empty((len(asked), result.held_out.shape[1]))
-            answers[in_training] = result.held_out[
-                np.searchsorted(result.held_out_rows, asked[in_training])
-            ]
+            places = np.searchsorted(result.held_out_rows, asked[in_training])
+            answers[in_training] = result.held_out[places]
             if not in_training.all():
                 answers[~in_training] = result.model.outputs(for_learner[positions[~in_training]])
             return answers
@@ -266,7 +254,8 @@ class SlicedEstimator(BaseEstimator):
     def _validate_params(self) -> None:
         self.decomposition()
         check_flag(self.calibrate, "calibrate")
-        learner, expected = self.learner(), get_tags(self).estimator_type
+        learner = self.learner()
+        expected = get_tags(self).estimator_type
         if not hasattr(learner, "fit") or get_tags(learner).estimator_type not in (expected, None):
             raise TypeError(f"The learner must be a scikit-learn {expected}; got {learner!r}.")
         if isinstance(learner, Learner):

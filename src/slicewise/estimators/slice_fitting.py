@@ -78,9 +78,9 @@ def learner_outputs(estimator: Estimator, X: Matrix) -> Array:
     pairwise = getattr(estimator, "decision_function_shape", None) == "ovo"
     if hasattr(estimator, "decision_function") and not (pairwise and len(estimator.classes_) > 2):
         scores = np.asarray(estimator.decision_function(X), dtype=float)
-        return (
-            softmax_rows(scores) if scores.ndim == 2 else expit(np.column_stack([-scores, scores]))
-        )
+        if scores.ndim == 2:
+            return softmax_rows(scores)
+        return expit(np.column_stack([-scores, scores]))
     return np.asarray(estimator.predict(X)[:, None] == estimator.classes_, dtype=float)
 
 
@@ -147,9 +147,8 @@ def cross_predict(
         if not (in_fold & wanted).any() or not rows.labelled[~in_fold].any():
             return None
         model = _fit(seeded_clone(learner, seed), rows.take(np.flatnonzero(~in_fold)), may_refuse)
-        outputs[in_fold[wanted]] = (
-            np.nan if model.refusal else model.outputs(rows.X[in_fold & wanted])
-        )
+        answers = np.nan if model.refusal else model.outputs(rows.X[in_fold & wanted])
+        outputs[in_fold[wanted]] = answers
         return model.refusal
 
     refusals = parallel_map(predict_fold, range(INNER_FOLDS))
@@ -159,9 +158,8 @@ def cross_predict(
 def _slice_rows(rows: Rows, piece: Slice) -> Rows:
     subset = rows.take(piece.rows)
     if piece.weights is not None:
-        subset = replace(
-            subset, weights=piece.weights * (1 if subset.weights is None else subset.weights)
-        )
+        weights = piece.weights if subset.weights is None else piece.weights * subset.weights
+        subset = replace(subset, weights=weights)
     if piece.positive is not None:
         subset = replace(subset, y=piece.positive[subset.y].astype(int), classes=np.arange(2))
     return subset

@@ -30,35 +30,29 @@ def suggest(
     Columns are scaled as for the default clusterer.
     """
     check_count(count, "count")
-    X, seed = check_array(X, dtype=float), as_seed(random_state)
+    X = check_array(X, dtype=float)
+    seed = as_seed(random_state)
     labelled = np.zeros(len(X), bool) if y is None else read_target(y)[1]
     check_consistent_length(X, labelled)
     X = Conditioner.for_distances(X).transform(X)
-    hashes, unlabelled = row_hashes(X), np.flatnonzero(~labelled)
+    hashes = row_hashes(X)
+    unlabelled = np.flatnonzero(~labelled)
     # A copy of another row teaches nothing new.
-    candidates = unlabelled[np.unique(hashes[unlabelled], return_index=True)[1]]
-    candidates = sample_of(
-        np.sort(candidates[~np.isin(hashes[candidates], hashes[labelled])]),
-        max(_MAX_CANDIDATES, count),
-        seed,
-    )
+    distinct = unlabelled[np.unique(hashes[unlabelled], return_index=True)[1]]
+    novel = np.sort(distinct[~np.isin(hashes[distinct], hashes[labelled])])
+    candidates = sample_of(novel, max(_MAX_CANDIDATES, count), seed)
     if len(candidates) <= count:
         return candidates
-    doubt = (
-        _doubt(Rows.read(X, y, classify=not regression), X[candidates], seed)
-        if labelled.any()
-        else np.ones(len(candidates))
-    )
+    points = X[candidates]
+    doubt = np.ones(len(points))
+    if labelled.any():
+        doubt = _doubt(Rows.read(X, y, classify=not regression), points, seed)
     with one_native_thread():
-        clusters = KMeans(count, n_init=1, random_state=seed).fit(
-            X[candidates], sample_weight=doubt
-        )
-    off_centre = np.linalg.norm(X[candidates] - clusters.cluster_centers_[clusters.labels_], axis=1)
-    members = sorted(
-        (rows for _, rows in positions_by_value(clusters.labels_)),
-        key=lambda rows: -doubt[rows].sum(),
-    )
-    return np.asarray(candidates[[rows[off_centre[rows].argmin()] for rows in members]])
+        clusters = KMeans(count, n_init=1, random_state=seed).fit(points, sample_weight=doubt)
+    off_centre = np.linalg.norm(points - clusters.cluster_centers_[clusters.labels_], axis=1)
+    members = [rows for _, rows in positions_by_value(clusters.labels_)]
+    members.sort(key=lambda rows: -doubt[rows].sum())
+    return candidates[[rows[off_centre[rows].argmin()] for rows in members]]
 
 
 def _doubt(rows: Rows, candidates: Array, seed: int) -> Array:

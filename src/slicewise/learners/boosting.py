@@ -33,9 +33,8 @@ class _Boosting(Learner):
         booster = self._fit_booster(rows)
         # scikit-learn has no public view of its trees. Copied out, they outlive its versions.
         self.baseline_ = booster._baseline_prediction.ravel()
-        self.trees_ = Trees.from_nodes(
-            [tree.nodes for trees in booster._predictors for tree in trees]
-        )
+        nodes = [tree.nodes for trees in booster._predictors for tree in trees]
+        self.trees_ = Trees.from_nodes(nodes)
 
     def _scores(self, X: Array) -> Array:
         return self.baseline_ + self.trees_.sums(X, len(self.baseline_))
@@ -49,14 +48,9 @@ class _Boosting(Learner):
         rounds = min(self.max_iter, 50)
         if 10 <= held_out.sum() < len(rows) / 2:
             train, test = rows.take(np.flatnonzero(~held_out)), rows.take(np.flatnonzero(held_out))
-            booster = self._booster(train, self.max_iter, early_stopping=True).fit(
-                train.X,
-                train.y,
-                train.weights,
-                X_val=test.X,
-                y_val=test.y,
-                sample_weight_val=test.weights,
-            )
+            validation = {"X_val": test.X, "y_val": test.y, "sample_weight_val": test.weights}
+            booster = self._booster(train, self.max_iter, early_stopping=True)
+            booster.fit(train.X, train.y, train.weights, **validation)
             if not small:
                 return booster
             rounds = max(int(booster.validation_score_.argmax()), 1)
@@ -67,18 +61,15 @@ class _Boosting(Learner):
         return len(self.trees_.values) // len(self.baseline_)
 
     def _booster(self, rows: Rows, rounds: int, early_stopping: bool) -> Estimator:
-        kind = (
-            HistGradientBoostingRegressor
-            if rows.classes is None
-            else HistGradientBoostingClassifier
-        )
-        return kind(
+        classify = rows.classes is not None
+        booster_type = HistGradientBoostingClassifier if classify else HistGradientBoostingRegressor
+        return booster_type(
             max_iter=rounds,
             learning_rate=self.learning_rate,
             min_samples_leaf=int(np.clip(len(rows) // 30, 2, 20)),
             l2_regularization=1.0,  # Without it, a rare class makes the fit diverge.
             early_stopping=early_stopping,
-            tol=0 if rows.classes is None else 1e-4,
+            tol=1e-4 if classify else 0,
             random_state=self.random_state,
         )
 

@@ -54,23 +54,13 @@ class C45Classifier(ProbabilisticLearner):
         weights /= min(weights.mean(), 1)
         data = columns, np.array(rows.y, np.int64), weights
         order = np.argsort(columns, axis=1, kind="stable")
-        feature, threshold, children = c45_growing.grow(
-            *data,
-            order,
-            rows.n_outputs,
-            float(self.min_samples_leaf),
-            self.criterion == "gain_ratio",
-        )
+        min_leaf = float(self.min_samples_leaf)
+        by_ratio = self.criterion == "gain_ratio"
+        tree = c45_growing.grow(*data, order, rows.n_outputs, min_leaf, by_ratio)
         confidence = float(self.confidence or 0)
-        counts = c45_pruning.prune(
-            *data,
-            feature,
-            threshold,
-            children,
-            rows.n_outputs,
-            confidence,
-            float(-ndtri(confidence)),
-        )
+        z = float(-ndtri(confidence))
+        counts = c45_pruning.prune(*data, *tree, rows.n_outputs, confidence, z)
+        feature, threshold, children = tree
         self._keep_reachable(feature, threshold, children, counts)
 
     def _keep_reachable(

@@ -65,12 +65,10 @@ def _best_split(
             columns[feature], y, weights, order[feature], totals, least
         )
         if gain > 1e-9:
-            gains[feature], scores[feature], cuts[feature] = (
-                gain,
-                gain_ratio if ratio else gain,
-                cut,
-            )
-            summed, n_useful = summed + gain, n_useful + 1
+            gains[feature], cuts[feature] = gain, cut
+            scores[feature] = gain_ratio if ratio else gain
+            summed += gain
+            n_useful += 1
     best, best_score = -1, 0.0
     for feature in range(len(columns)):
         if scores[feature] > best_score + 1e-9 and gains[feature] >= summed / n_useful - 1e-3:

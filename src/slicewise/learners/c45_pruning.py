@@ -76,7 +76,8 @@ def prune(
 
     # First drop the splits that mend no training error, then those that the estimate rejects.
     for stage in range(2 if confidence > 0 else 1):
-        level, allowance = confidence * stage, _ALLOWANCE if stage else 1e-3
+        level = confidence if stage else 0.0
+        allowance = _ALLOWANCE if stage else 1e-3
         send_down(0, 0, len(y), counts, spans, level)
         pending = [(0, 0)]
         while len(pending):

@@ -63,14 +63,9 @@ class _KernelLearner(Learner):
         n_last = min(max(int(point_wanted.sum()), at_least), len(first))
         n_before = len(first) - n_last
         last_units = np.unique(rows.units[first[n_before:]], return_inverse=True)[1]
+        targets = sums / totals[:, None]
         self.function_, scores, variances = fit_kernel_ridge(
-            rows.X[first],
-            sums / totals[:, None],
-            totals,
-            last_units,
-            self.kernel,
-            self.gamma,
-            self.alpha,
+            rows.X[first], targets, totals, last_units, self.kernel, self.gamma, self.alpha
         )
         held_out = np.flatnonzero(point_of >= n_before)
         points = point_of[held_out]

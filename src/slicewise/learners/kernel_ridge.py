@@ -97,9 +97,8 @@ def fit_kernel_ridge(
 def _factorised(kernel: str, scaled: Array, ridge: Array) -> Array:
     queries, support = _as_queries(scaled), _as_support(scaled)
     matrix = np.empty((len(scaled), len(scaled)), scaled.dtype)
-    for block in blocks(
-        len(scaled), max(_BLOCK_CELLS // len(scaled), 64)
-    ):  # LAPACK reads only one triangle.
+    block_rows = max(_BLOCK_CELLS // len(scaled), 64)
+    for block in blocks(len(scaled), block_rows):  # LAPACK reads only one triangle.
         matrix[block, block.start :] = _similarities(kernel, queries[block], support[block.start :])
     np.fill_diagonal(matrix, 1 + ridge)
     factorise_in_place(matrix.T)

@@ -27,19 +27,17 @@ def _routine(name: str) -> Any:
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * (signature.count(b",") + 1))(address)
 
 
+def _as_pointer(argument: bytes | int | Array) -> Any:
+    if isinstance(argument, int):
+        return ctypes.byref(ctypes.c_int(argument))
+    return argument if isinstance(argument, bytes) else argument.ctypes.data
+
+
 def _call(name: str, matrix: Array, *arguments: bytes | int | Array) -> None:
     if not matrix.flags.f_contiguous or matrix.shape != (len(matrix), len(matrix)):
         raise ValueError("The matrix must be square and in Fortran order.")
-    pointers = [
-        ctypes.byref(ctypes.c_int(each))
-        if isinstance(each, int)
-        else each
-        if isinstance(each, bytes)
-        else each.ctypes.data
-        for each in arguments
-    ]
     status = ctypes.c_int()
-    _routine(_PRECISIONS[matrix.dtype] + name)(*pointers, ctypes.byref(status))
+    _routine(_PRECISIONS[matrix.dtype] + name)(*map(_as_pointer, arguments), ctypes.byref(status))
     if status.value:
         raise np.linalg.LinAlgError("The kernel matrix is not positive definite. Raise alpha.")
 
@@ -49,7 +47,8 @@ def factorise_in_place(matrix: Array) -> None:
 
 
 def solve_factorised(factor: Array, targets: Array) -> Array:
-    size, solution = len(factor), np.array(targets, factor.dtype, order="F")
+    size = len(factor)
+    solution = np.array(targets, factor.dtype, order="F")
     _call("potrs", factor, b"L", size, solution.shape[1], factor, size, solution, size)
     return solution
 

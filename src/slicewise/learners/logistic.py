@@ -89,7 +89,8 @@ class LogisticStack:
 
 def _solve(rows: Rows, C: float) -> tuple[Array, Array]:
     """One row of coefficients and one intercept for each class, present or not."""
-    present, n_features = np.unique(rows.y), rows.X.shape[1]
+    present = np.unique(rows.y)
+    n_features = rows.X.shape[1]
     coef, intercept = np.zeros((rows.n_outputs, n_features)), np.full(rows.n_outputs, -700.0)
     intercept[present] = 0
     solved = present[1:] if len(present) <= 2 else present

@@ -59,9 +59,8 @@ def principal_axes(
         centred = dense(tamed_rows(X[rows[block]], usual)) - rough
         return centred.sum(axis=0), centred.T @ centred
 
-    sums, products = zip(
-        *parallel_map(moments, blocks(len(rows), 2 * _BLOCK_ROWS), n_jobs), strict=True
-    )
+    by_block = parallel_map(moments, blocks(len(rows), 2 * _BLOCK_ROWS), n_jobs)
+    sums, products = zip(*by_block, strict=True)
     shift = sum(sums, np.zeros(X.shape[1])) / len(rows)
     covariance = sum(products, np.zeros((X.shape[1],) * 2)) / len(rows) - np.outer(shift, shift)
     with one_native_thread():

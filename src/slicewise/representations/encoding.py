@@ -94,10 +94,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 self._add_number(column, X[:, column])
         if target is None:
             return {}
-        return {
-            column: self._add_target_means(column, X[:, column], target)
-            for column in self.frequencies_
-        }
+        return {column: self._add_target_means(column, X, target) for column in self.frequencies_}
 
     def _has_far_columns(self, X: Array) -> bool:
         """Such as time stamps, whose differences single precision would lose."""
@@ -130,9 +127,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self.frequencies_[column] = np.append(np.log1p(counts), 0)
             self.features_.append(Feature(column, "frequency"))
 
-    def _add_target_means(self, column: int, values: Array, target: Rows) -> Array:
+    def _add_target_means(self, column: int, X: Array, target: Rows) -> Array:
         n_levels = len(self.frequencies_[column])
-        means, cross_fitted = encode_levels(values, n_levels, target, self.random_state)
+        means, cross_fitted = encode_levels(X[:, column], n_levels, target, self.random_state)
         self.target_means_[column] = means
         self.features_ += [Feature(column, "target", output) for output in range(means.shape[1])]
         return cross_fitted

@@ -22,12 +22,11 @@ def encode_levels(levels: Array, n_levels: int, target: Rows, seed: Any) -> tupl
     if not np.ptp(groups):
         groups = np.arange(len(y))
     splitter = GroupKFold(min(_FOLDS, len(np.unique(groups))), shuffle=True, random_state=seed)
-    kind = "continuous"
+    target_type = "continuous"
     if target.n_outputs > 2:
         commonest = np.argsort(-np.bincount(y), kind="stable")[:_MAX_CLASSES]
-        y, kind = np.where(np.isin(y, commonest), y, -1), "multiclass"
-    encoder = TargetEncoder(
-        target_type=kind, smooth=_SMOOTHING, cv=list(splitter.split(column, groups=groups))
-    )
+        y, target_type = np.where(np.isin(y, commonest), y, -1), "multiclass"
+    splits = list(splitter.split(column, groups=groups))
+    encoder = TargetEncoder(target_type=target_type, smooth=_SMOOTHING, cv=splits)
     cross_fitted = encoder.fit_transform(column, y)
     return encoder.transform(np.arange(n_levels, dtype=float)[:, None]), cross_fitted

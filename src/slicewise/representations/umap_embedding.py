@@ -87,17 +87,14 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def transform(self, X: Any) -> Array:
         X = checked_input(self, X)
-        neighbours, distances = nearest_rows(
-            self._reduce(X), self.points_, self.n_neighbors + 1, self.n_jobs
-        )
+        k = self.n_neighbors + 1
+        neighbours, distances = nearest_rows(self._reduce(X), self.points_, k, self.n_jobs)
         # Shepard's weights reach zero at the last neighbour, so rounding cannot cause a jump.
         closeness = distances[:, -1:].astype(float) / np.maximum(distances, 1e-30) - 1
         weights = normalise_rows(np.maximum(closeness, 0) ** 2)
 
         def place(rows: Array) -> Array:
-            return np.asarray(
-                np.einsum("rk,rkd->rd", weights[rows], self.embedding_[neighbours[rows]])
-            )
+            return np.einsum("rk,rkd->rd", weights[rows], self.embedding_[neighbours[rows]])
 
         return in_blocks(place, np.arange(len(neighbours)), self.n_jobs).astype(X.dtype)
 

@@ -50,9 +50,8 @@ class Chooser:
             n_jobs=self.n_jobs,
             random_state=self.seed,
         )
-        self._search = Search(
-            self._features, KernelClassifier() if self._classify else KernelRegressor()
-        )
+        learner_type = KernelClassifier if self._classify else KernelRegressor
+        self._search = Search(self._features, learner_type)
 
     def choose(self, try_flat: bool, kind: str | None = None) -> Settings:
         """With a `kind`, only that kind's settings are searched."""
@@ -74,12 +73,12 @@ class Chooser:
     def pipeline(self, settings: Settings, flat_rows: int | None = None) -> Pipeline:
         """With `flat_rows`, a sliced model gives way to its twin, on at most that many rows."""
         settings = dict(settings)
-        kind, model = settings.pop("kind"), self._flat(flat_rows)
+        kind = settings.pop("kind")
         if kind not in ("sliced", "flat"):
             rival = dict(flat_rivals(self.rows, self._features, nearly_solved=False))[kind]
-            return Pipeline(
-                [*rival.steps[:-1], ("model", self._flat().set_params(estimator=rival[-1]))]
-            )
+            model = self._flat().set_params(estimator=rival[-1])
+            return Pipeline([*rival.steps[:-1], ("model", model)])
+        model = self._flat(flat_rows)
         if kind == "sliced" and flat_rows:
             settings = self._retuned_for_one_slice(settings)
         elif kind == "sliced":
@@ -101,9 +100,8 @@ class Chooser:
         return settings
 
     def _record(self) -> None:
-        self.tried += [
-            settings | {"error": float(errors.mean())} for settings, errors in self._search.tried
-        ]
+        for settings, errors in self._search.tried:
+            self.tried.append(settings | {"error": float(errors.mean())})
 
     def _better_rival(self, trials: Trials, errors: Array) -> str | None:
         solved = errors.mean() < _NEARLY_SOLVED * trials.rows.targets.var(axis=0).sum()
@@ -122,9 +120,8 @@ class Chooser:
     def _sliced_miniature(self) -> Trials:
         slice_rows = min(self.max_slice_size, _MINIATURE_SLICE_ROWS)
         model = self._clustered().set_params(max_slice_size=slice_rows)
-        return Trials(
-            self.rows, model, int(np.clip(self._n_rows // 4, *_MINIATURE_ROWS)), self.seed
-        )
+        n_rows = int(np.clip(self._n_rows // 4, *_MINIATURE_ROWS))
+        return Trials(self.rows, model, n_rows, self.seed)
 
     def _flat(self, max_rows: int | None = None) -> Estimator:
         flat_type = FlatClassifier if self._classify else FlatRegressor

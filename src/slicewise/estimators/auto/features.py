@@ -77,20 +77,17 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         X = checked_input(self, X, reset=True, scan=False)
         seed = as_seed(self.random_state)
         n_rows = min(_MAX_ROWS, max(_MAX_CELLS // X.shape[1], _RELEVANCE_ROWS))
-        sample = self._storable(
-            X[
-                sample_of(
-                    np.arange(X.shape[0]), _MAX_ROWS if self._stays_sparse(X) else n_rows, seed
-                )
-            ]
-        )
+        if self._stays_sparse(X):
+            n_rows = _MAX_ROWS
+        sample = self._storable(X[sample_of(np.arange(X.shape[0]), n_rows, seed)])
         self.conditioner_ = Conditioner.for_stray_units(sample)
         sample = self.conditioner_.transform(sample)
         self.floor_ = _floors(sample) if self.warp == "root" else None
         self.fill_ = np.zeros(X.shape[1]) if sparse.issparse(sample) else _column_means(sample)
         self.knots_ = _rank_knots(self._filled(sample)) if self.warp == "rank" else None
         sample = self._warped(sample)
-        self.mean_, self.scale_ = np.ravel(sample.mean(axis=0, dtype=float)), np.ones(X.shape[1])
+        self.mean_ = np.ravel(sample.mean(axis=0, dtype=float))
+        self.scale_ = np.ones(X.shape[1])
         if self.standardise and sparse.issparse(sample):
             self.scale_ = 1 / MaxAbsScaler().fit(sample).scale_
         elif self.standardise:
@@ -103,9 +100,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             axes = principal_axes(scaled, self.n_axes or X.shape[1], seed, self.n_jobs, tame=False)
             # The floor keeps whitening from blowing up axes that are only rounding noise.
             variances = axes.variances + 1e-4 * (axes.variances.mean() or 1)
-            self.projection_ = (
-                self.scale_[:, None] * axes.directions / variances ** (self.whiten / 2)
-            )
+            divisors = variances ** (self.whiten / 2)
+            self.projection_ = self.scale_[:, None] * axes.directions / divisors
         if self.relevance:
             rows = Rows.read(X, y, classify=self.task == "classification")
             rows = rows.take(sample_of(rows.known, _RELEVANCE_ROWS, seed)).with_tamed_target()
@@ -125,9 +121,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         elif sparse.issparse(warped):
             features = warped @ self.projection_ - self.mean_ @ self.projection_
         else:
-            features = (warped - self.mean_.astype(X.dtype)) @ self.projection_.astype(
-                X.dtype, copy=False
-            )
+            centred = warped - self.mean_.astype(X.dtype)
+            features = centred @ self.projection_.astype(X.dtype, copy=False)
         if not np.isfinite(features).all():
             raise ValueError("Input X contains infinity or a value too large to compute with.")
         if self.unit_rows:
@@ -148,16 +143,14 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     def _warped(self, X: Matrix) -> Matrix:
         if sparse.issparse(X):
             values = fill_blanks(X.data, self.fill_[X.indices]).astype(X.dtype)
-            return sparse.csr_array(
-                (_root(values) if self.warp else values, X.indices, X.indptr), X.shape
-            )
+            warped = _root(values) if self.warp else values
+            return sparse.csr_array((warped, X.indices, X.indptr), X.shape)
         X = self._filled(X)
         if self.warp == "root":
             return _root(X if self.floor_ is None else X - self.floor_.astype(X.dtype))
         if self.knots_ is not None:
-            columns = [
-                np.interp(column, *knots) for column, knots in zip(X.T, self.knots_, strict=True)
-            ]
+            pairs = zip(X.T, self.knots_, strict=True)
+            columns = [np.interp(column, *knots) for column, knots in pairs]
             return np.column_stack(columns).astype(X.dtype)
         return X
 
@@ -168,9 +161,9 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
 
 
 def _root(values: Array) -> Array:
-    return (
-        np.sqrt(values) if values.min(initial=0) >= 0 else np.sign(values) * np.sqrt(np.abs(values))
-    )
+    if values.min(initial=0) >= 0:
+        return np.sqrt(values)
+    return np.sign(values) * np.sqrt(np.abs(values))
 
 
 def _floors(X: Matrix) -> Array | None:

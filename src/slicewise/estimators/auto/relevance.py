@@ -27,9 +27,8 @@ def gradient_outer_product(X: Array, targets: Array) -> Array:
     slopes = np.exp(-distances) / np.where(distances > 0.01, distances, np.inf)
     product = np.zeros((X.shape[1], X.shape[1]))
     for coefficients in model.coefficients.T:
-        gradients = (
-            slopes @ (support * coefficients[:, None]) - (slopes @ coefficients)[:, None] * points
-        )
+        gradients = slopes @ (support * coefficients[:, None])
+        gradients = gradients - (slopes @ coefficients)[:, None] * points
         product += gradients.T @ gradients
     return product
 
@@ -45,7 +44,6 @@ def relevance_map(X: Array, targets: Array, steps: int, rotate: bool) -> Array:
             strengths, directions = product.diagonal(), np.eye(len(product))
         if not strengths.max() > 0:
             break
-        stretch = (directions * np.maximum(strengths / strengths.max(), 1e-8) ** _POWER).astype(
-            X.dtype
-        )
+        factors = np.maximum(strengths / strengths.max(), 1e-8) ** _POWER
+        stretch = (directions * factors).astype(X.dtype)
     return stretch

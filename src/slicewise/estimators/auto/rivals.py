@@ -21,7 +21,8 @@ _MAX_CHEAP_COEFFICIENTS = 700
 def flat_rivals(
     rows: Rows, template: KernelFeatures, nearly_solved: bool
 ) -> list[tuple[str, Pipeline]]:
-    classify, size = rows.classes is not None, rows.X.shape[1] * rows.n_outputs
+    classify = rows.classes is not None
+    size = rows.X.shape[1] * rows.n_outputs
     rivals = []
     if size <= _MAX_CHEAP_COEFFICIENTS or not nearly_solved:
         linear = LogisticClassifier(C=None) if classify else RidgeCV(np.logspace(-3, 4, 8))

@@ -47,8 +47,8 @@ def starting_settings(X: Matrix) -> Settings:
 
 
 class Search:
-    def __init__(self, features: KernelFeatures, learner: Estimator):
-        self._features, self._learner = features, learner
+    def __init__(self, features: KernelFeatures, learner_type: type[Estimator]):
+        self._features, self._learner_type = features, learner_type
         self.tried: list[tuple[Settings, Array]] = []
 
     def run(self, trials: Trials, start: Settings) -> tuple[Settings, Array]:
@@ -61,7 +61,8 @@ class Search:
                 wide and pass_number > 0
             ):  # For wide rows a trial is slow, and the answer clear.
                 self._try({"standardise": not self.best["standardise"]})
-            self._try({"warp": None}, {"warp": "root"}, *([] if wide else [{"warp": "rank"}]))
+            warps = (None, "root") if wide else (None, "root", "rank")
+            self._try(*({"warp": warp} for warp in warps))
             self._try({"unit_rows": not self.best["unit_rows"]})
             for key in ("n_axes", "whiten") if wide else ("whiten",):
                 self._climb(key)
@@ -79,12 +80,12 @@ class Search:
     def polish(self, trials: Trials) -> Settings:
         """More rows bear a more flexible model than the miniature does: retry the near misses on them."""
         start = self.best
-        wanted = [(("alpha",), -1), (("gamma", "alpha"), -1)] + [(("n_axes",), 1)] * bool(
-            start["n_axes"]
-        )
-        changes = [change for each in wanted if (change := self._step(*each))]
+        steps = [self._step(("alpha",), -1), self._step(("gamma", "alpha"), -1)]
+        if start["n_axes"]:
+            steps.append(self._step(("n_axes",), 1))
         limit = _CLOSE * self.errors.mean()
-        if close := [each for each in changes if self._errors_of(start | each).mean() < limit]:
+        close = [step for step in steps if step and self._errors_of(start | step).mean() < limit]
+        if close:
             self._begin(trials, start, 0)
             for change in close:
                 self._try(change)
@@ -97,7 +98,8 @@ class Search:
         return self.best
 
     def _begin(self, trials: Trials, start: Settings, margin: float) -> None:
-        self._trials, self._margin, self.tried = trials, margin, []
+        self._trials, self._margin = trials, margin
+        self.tried = []
         self.best, self.errors = start, self._errors_of(start)
 
     def _tune_kernel(self) -> None:
@@ -112,7 +114,7 @@ class Search:
             key: value for key, value in settings.items() if key not in _KERNEL_KEYS
         }
         features = KernelFeatures(**self._features.get_params() | feature_settings)
-        return features, type(self._learner)(**{key: settings[key] for key in _KERNEL_KEYS})
+        return features, self._learner_type(**{key: settings[key] for key in _KERNEL_KEYS})
 
     def _errors_of(self, settings: Settings) -> Array:
         for earlier, errors in self.tried:

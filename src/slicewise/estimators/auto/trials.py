@@ -48,8 +48,8 @@ class Trials:
         self, rows: Rows, model: SlicedEstimator, n_rows: int, seed: int, scored_folds: int = 2
     ):
         sample = rows.labelled_sample(n_rows, seed)
-        self.rows, self.model, self.seed = rows.take(sample), model, seed
-        self._for_flat = self.rows
+        self.model, self.seed = model, seed
+        self.rows = self._for_flat = rows.take(sample)
         if rows.X.shape[1] > len(sample):  # With more columns than rows, a flat model needs more.
             spare = np.setdiff1d(rows.labelled_sample(_MAX_FLAT_ROWS, seed), sample)
             self._for_flat = rows.take(np.concatenate([sample, spare]))
@@ -70,19 +70,20 @@ class Trials:
         outputs = np.empty((len(self.rows), self.rows.n_outputs))
 
         def judge(trial: _Trial) -> None:
-            model, rows = clone(self.model).set_params(estimator=learner), trial.rows
+            rows = trial.rows
+            model = clone(self.model).set_params(estimator=learner)
             fitted = model.fit_slices(rows, trial.plan.slices, self.seed, trial.scored)
             model.assemble(rows, trial.plan, fitted, self.seed, rows.X)
-            outputs[trial.scored] = model.held_out_outputs(
-                rows, fitted, np.flatnonzero(trial.scored), rows.X
-            )
+            scored = np.flatnonzero(trial.scored)
+            outputs[scored] = model.held_out_outputs(rows, fitted, scored, rows.X)
 
         self._map(judge, self._trials[key])
         return self._errors(outputs[self.scored], self.scored)
 
     def flat_errors(self, learner: Estimator, to_beat: Array) -> Array | None:
         """None for a learner that fails, or is so far behind that the other folds are spared."""
-        errors, folds = np.empty(len(to_beat)), self.rows.inner_folds
+        errors = np.empty(len(to_beat))
+        folds = self.rows.inner_folds
         for fold in np.unique(folds[self.scored]):
             asked = self.scored & (folds == fold)
             wanted = np.pad(asked, (0, len(self._for_flat) - len(asked)))
@@ -100,20 +101,17 @@ class Trials:
         return errors
 
     def _trial(self, features: KernelFeatures, scored: Array) -> _Trial:
-        hidden = scored & bool(features.relevance) & (not scored.all())
-        labels = replace(self.rows, labelled=~hidden).labels
+        hide_scored = features.relevance and not scored.all()
+        labels = (replace(self.rows, labelled=~scored) if hide_scored else self.rows).labels
         rows = replace(self.rows, X=clone(features).fit(self.rows.X, labels).transform(self.rows.X))
-        return _Trial(
-            rows, self.model.decomposition().plan(rows, self.seed, self.model.n_jobs), scored
-        )
+        plan = self.model.decomposition().plan(rows, self.seed, self.model.n_jobs)
+        return _Trial(rows, plan, scored)
 
     def _map(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
         """A lone item keeps the threads for its slices."""
-        return (
-            parallel_map(function, items, self.model.n_jobs)
-            if len(items) > 1
-            else [function(items[0])]
-        )
+        if len(items) == 1:
+            return [function(items[0])]
+        return parallel_map(function, items, self.model.n_jobs)
 
     def _errors(self, outputs: Array, rows: Array) -> Array:
         errors = ((outputs - self.rows.targets[rows]) ** 2).sum(axis=1)

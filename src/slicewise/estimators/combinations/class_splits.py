@@ -39,12 +39,14 @@ def pairwise_votes(positive: Array, n_classes: int) -> Array:
     votes, odds_against = np.zeros((2, n_classes, positive.shape[1]))
     by_low_class = np.split(positive, np.cumsum(np.arange(n_classes - 1, 1, -1)))
     for low, to_high in enumerate(map(_uncertain, by_low_class)):
-        high_wins, odds = to_high > 0.5, to_high / (1 - to_high)
+        high_wins = to_high > 0.5
+        odds = to_high / (1 - to_high)
         votes[low] += len(to_high) - high_wins.sum(axis=0)
         votes[low + 1 :] += high_wins
         odds_against[low] += odds.sum(axis=0)
         odds_against[low + 1 :] += 1 / odds
     proba = normalise_rows(1 / (1 + odds_against.T))
-    rows, likeliest, winner = np.arange(len(proba)), proba.argmax(1), (votes.T + proba).argmax(1)
+    rows = np.arange(len(proba))
+    likeliest, winner = proba.argmax(1), (votes.T + proba).argmax(1)
     proba[rows, winner], proba[rows, likeliest] = proba[rows, likeliest], proba[rows, winner]
     return proba
