@@ -35,16 +35,16 @@ def _highest_before_gap(ordered: Array, n_suspects: int) -> float:
     return float(tail[gaps[0]] if len(gaps) and spans[0] > 0 else tail[-1])
 
 
-def is_wild(values: Array, usual: Array) -> Array:
+def is_wild(values: Array, usual: Array, gap: float = _GAP) -> Array:
     """`usual` is a column's `usual_range`, or a row of lowest and a row of highest values."""
     low, high = usual
-    margin = np.where(high > low, _GAP * (high - low), np.inf)
+    margin = np.where(high > low, gap * (high - low), np.inf)
     return np.asarray((values < low - margin) | (values > high + margin))
 
 
-def tamed(values: Array, usual: Array) -> Array:
+def tamed(values: Array, usual: Array, gap: float = _GAP) -> Array:
     """With each wild value moved to the nearest end of the usual range."""
-    return np.where(is_wild(values, usual), np.clip(values, *usual), values)
+    return np.where(is_wild(values, usual, gap), np.clip(values, *usual), values)
 
 
 def usual_ranges(X: Matrix) -> Array:
@@ -124,6 +124,4 @@ def tamed_target(y: Array) -> Array:
     """A numeric target, with values that can only be mistakes moved into its usual range."""
     if not np.ptp(np.quantile(y, [0.05, 0.95])):  # As with claims: the rare amounts are the point.
         return y
-    low, high = usual_range(y)
-    margin = _TARGET_GAP * (high - low)
-    return np.where((y < low - margin) | (y > high + margin), np.clip(y, low, high), y)
+    return tamed(y, usual_range(y), _TARGET_GAP)

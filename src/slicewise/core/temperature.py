@@ -14,8 +14,8 @@ def softmax_rows(scores: Array) -> Array:
     return np.asarray(proba)
 
 
-def fit_sharpness(scores: Array, y: Array, weights: Array | None = None) -> tuple[float, float]:
-    """The factor on held-out `scores` with the lowest log-loss, and that loss.
+def fit_sharpness(scores: Array, y: Array, weights: Array | None = None) -> float:
+    """The factor on held-out `scores` with the lowest log-loss.
 
     As in Platt's method, one imagined error keeps the factor finite where there is none.
     """
@@ -31,4 +31,4 @@ def fit_sharpness(scores: Array, y: Array, weights: Array | None = None) -> tupl
         return float(weights @ (np.log(total) - factor * true) / weights.sum())
 
     best = minimize_scalar(loss, bounds=(-5, 5), method="bounded", options={"xatol": 1e-3})
-    return float(np.exp(best.x)), float(best.fun)
+    return float(np.exp(best.x))

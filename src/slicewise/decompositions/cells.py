@@ -41,8 +41,8 @@ class Cells:
     first_child: Array
     n_children: Array
     temperature: float
-    clusterer: Estimator = None
-    cluster_labels: Array | None = None
+    clusterer: Estimator
+    cluster_labels: Array | None
 
     @property
     def leaves(self) -> Array:

@@ -28,7 +28,7 @@ from slicewise.core.seeds import as_seed, sample_of, seeded_clone
 from slicewise.core.temperature import fit_sharpness, softmax_rows
 from slicewise.core.threads import parallel_map
 from slicewise.decompositions.plan import Decomposition, Plan, Slice, Whole
-from slicewise.estimators.fallback import any_refused, with_fallback
+from slicewise.estimators.fallback import with_fallback
 from slicewise.estimators.slice_fitting import FittedSlice, fit_slice
 from slicewise.learners.base import Learner
 from slicewise.learners.logistic import LogisticClassifier, LogisticStack
@@ -131,7 +131,7 @@ class SlicedEstimator(BaseEstimator):
     ) -> Self:
         rows = rows.with_tamed_target()
         self.conditioner_ = self._conditioner(rows) if fitted else None
-        refused = any_refused(fitted)
+        refused = any(result.model.refusal or result.inner_refusal for result in fitted)
         if refused:
             learner_rows = self._for_learner(rows, self.conditioner_)
             hold_out = _held_out_mask(learner_rows) if self._needs_held_out() else None
@@ -228,7 +228,7 @@ class SlicedEstimator(BaseEstimator):
             return 1.0
         combined = self.held_out_outputs(rows, fitted, chosen, routed_on)
         sample = rows.take(chosen)
-        return fit_sharpness(_log(combined), sample.y, sample.weights)[0]
+        return fit_sharpness(_log(combined), sample.y, sample.weights)
 
     def held_out_outputs(
         self, rows: Rows, fitted: Sequence[FittedSlice], chosen: Array, routed_on: Matrix

@@ -14,10 +14,6 @@ from slicewise.decompositions.plan import Slice
 from slicewise.estimators.slice_fitting import FittedSlice, fit_slice, on_sides
 
 
-def any_refused(fitted: Sequence[FittedSlice]) -> bool:
-    return any(result.model.refusal or result.inner_refusal for result in fitted)
-
-
 def with_fallback(
     learner: Estimator,
     rows: Rows,

@@ -60,12 +60,10 @@ class C45Classifier(ProbabilisticLearner):
         confidence = float(self.confidence or 0)
         z = float(-ndtri(confidence))
         counts = c45_pruning.prune(*data, *tree, rows.n_outputs, confidence, z)
-        feature, threshold, children = tree
-        self._keep_reachable(feature, threshold, children, counts)
+        self._keep_reachable(tree, counts)
 
-    def _keep_reachable(
-        self, feature: Array, threshold: Array, children: Array, counts: Array
-    ) -> None:
+    def _keep_reachable(self, tree: tuple[Array, Array, Array], counts: Array) -> None:
+        feature, threshold, children = tree
         kept = [0]
         for node in kept:  # The list grows as the tree is walked.
             if feature[node] >= 0:

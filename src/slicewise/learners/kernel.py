@@ -119,7 +119,7 @@ class KernelClassifier(ProbabilisticLearner, _KernelLearner):
         at_least = _CALIBRATION_ROWS_IN_BLEND if wanted.any() else _CALIBRATION_ROWS
         held_out, scores = self._solve(rows, wanted, at_least)
         weights = None if rows.weights is None else rows.weights[held_out]
-        self.sharpness_ = fit_sharpness(scores, rows.y[held_out], weights)[0]
+        self.sharpness_ = fit_sharpness(scores, rows.y[held_out], weights)
         return softmax_rows(self.sharpness_ * scores[wanted[held_out]])
 
     def outputs(self, X: Array) -> Array:

@@ -27,7 +27,7 @@ class Axes:
     mean: Array
     directions: Array
     variances: Array
-    usual: Array | None = None
+    usual: Array | None
 
     def project(self, X: Matrix) -> Array:
         X = tamed_rows(X, self.usual)

@@ -153,16 +153,12 @@ def _neighbour_graph(points: Array, k: int, seed: int, n_jobs: int | None) -> tu
     if len(points) > _MAX_ROWS_FOR_EXACT_GRAPH and find_spec("rinnd"):
         return _rinnd_graph(points, k, seed)
     if len(points) > _MAX_ROWS_FOR_EXACT_GRAPH_WITHOUT_RINND:
-        return _pynndescent_graph(points, k, seed)
+        from pynndescent import NNDescent
+
+        # Its graph changes with the number of threads, so it gets one.
+        return NNDescent(points, n_neighbors=k, random_state=seed, n_jobs=1).neighbor_graph
     neighbours, distances = nearest_rows(points, points, k, n_jobs)
     return neighbours.astype(np.int32), distances
-
-
-def _pynndescent_graph(points: Array, k: int, seed: int) -> tuple[Array, Array]:
-    from pynndescent import NNDescent
-
-    # Its graph changes with the number of threads, so it gets one.
-    return NNDescent(points, n_neighbors=k, random_state=seed, n_jobs=1).neighbor_graph
 
 
 def _rinnd_graph(points: Array, k: int, seed: int) -> tuple[Array, Array]:
