@@ -138,5 +138,5 @@ def test_the_saved_models_score_is_free_of_the_choice():
     pairs = list(zip(contests, choices, strict=True))
     truth = stats.norm.cdf(1)
     assert np.mean([contest.score(choice.winner) for contest, choice in pairs]) > truth + 0.02
-    reported = [contest.metric.score(choice.answers) for contest, choice in pairs]
+    reported = [contest.metric.score(choice.predictions) for contest, choice in pairs]
     assert np.mean(reported) == pytest.approx(truth, abs=0.012)

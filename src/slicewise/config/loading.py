@@ -40,7 +40,7 @@ def load_study(config: Mapping[str, Any]) -> Study:
         return Study.model_validate(config)
     except ValidationError as errors:
         # A misspelt key also makes the right one missing, and is the more useful message.
-        error = min(errors.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        error = min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
     path = [str(part) for part in error["loc"] if part != "[key]"]
     problem = error["msg"].removeprefix("Value error, ") + "."
     if error["type"] == "extra_forbidden":

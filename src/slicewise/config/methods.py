@@ -22,7 +22,7 @@ _RESERVED = {"estimator", "view", "n_jobs", "random_state", "first", "second", "
 
 
 def _defaults(kind: Any) -> dict[str, Any]:
-    defaults = {name: each.default for name, each in inspect.signature(kind).parameters.items()}
+    defaults = {name: given.default for name, given in inspect.signature(kind).parameters.items()}
     return {
         name: value
         for name, value in defaults.items()
@@ -57,7 +57,9 @@ def decomposition_recipe(model: Recipe) -> tuple[Recipe, bool]:
     """With its defaults filled in, and whether it reads the features."""
     method = METHODS[model["method"]]
     kind = method.decomposition or method.classifier.decomposition_type
-    params = {each.name: model["settings"].get(each.name, each.default) for each in fields(kind)}
+    params = {
+        field.name: model["settings"].get(field.name, field.default) for field in fields(kind)
+    }
     return _recipe(kind, params), getattr(kind, "reads_features", True)
 
 

@@ -138,7 +138,7 @@ class Resolver:
             )
         if name == "clusterer" and isinstance(value, list):
             return [
-                self._component(each, f"{key}.{number}", "fit") for number, each in enumerate(value)
+                self._component(item, f"{key}.{number}", "fit") for number, item in enumerate(value)
             ]
         if name == "clusterer" and value is not None:
             return self._component(value, key, "fit")
@@ -148,8 +148,8 @@ class Resolver:
     def _component(self, given: Any, key: str, needs: str) -> Recipe:
         with at_key(key):
             recipe = resolve(given, self.task)
-            for each in reversed(recipes_in(recipe)):
-                _try_out(each, key)
+            for part in reversed(recipes_in(recipe)):
+                _try_out(part, key)
             if not hasattr(build(recipe), needs) and needs != "predict":
                 raise ValueError(f"{recipe['class']} has no `{needs}`, so it cannot serve here.")
         return recipe
@@ -170,7 +170,7 @@ def _learner_as_method(spec: Model, task: str) -> Model:
 
 def _try_out(recipe: Recipe, key: str) -> None:
     parameters = inspect.signature(import_class(recipe["class"])).parameters
-    if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         for name in recipe["params"].keys() - parameters.keys():
             raise ConfigError(
                 f"{key}.{name}", f"unknown for {recipe['class']}. {did_you_mean(name, parameters)}"

@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from slicewise.config.metric_names import MetricName
 from slicewise.data.specs import DataSpec
 
 # Names become folders and MLflow keys.
@@ -20,9 +21,6 @@ Label = Annotated[str, BeforeValidator(str)]
 Component = Annotated[
     dict[str, Any],
     BeforeValidator(lambda given: {"name": given} if isinstance(given, str) else given),
-]
-MetricName = Literal[
-    "accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "log_loss", "cost", "rmse", "mae"
 ]
 
 

@@ -44,7 +44,7 @@ class Contest:
         return [fold for fold in self.folds if fold.role == "selection"]
 
     @cached_property
-    def design(self) -> ScoredRows:
+    def scored(self) -> ScoredRows:
         rows = np.concatenate([fold.test for fold in self.tests])
         folds = np.repeat(np.arange(len(self.tests)), [len(fold.test) for fold in self.tests])
         n_train = sum(self.dataset.labelled[fold.train].sum() for fold in self.tests)
@@ -66,7 +66,7 @@ class Contest:
         twin = self.recipes[name]["twin"]
         return twin if self.facts(name).role == "sliced" and twin in self.results else None
 
-    def answers(self, name: str, folds: list[Fold] | None = None) -> Predictions:
+    def predictions(self, name: str, folds: list[Fold] | None = None) -> Predictions:
         """Pooled over the folds; the test folds by default."""
         folds = self.tests if folds is None else folds
         results = self.results[name].folds
@@ -74,7 +74,7 @@ class Contest:
 
     def losses(self, name: str) -> Array:
         if name not in self._losses:
-            self._losses[name] = self.metric.losses(self.answers(name))
+            self._losses[name] = self.metric.losses(self.predictions(name))
         return self._losses[name]
 
     def score(self, name: str) -> float:
@@ -86,30 +86,30 @@ class Contest:
 
     def estimate(self, values: Array, level: float = LEVEL, rows: Array | None = None) -> Estimate:
         """Of the mean of `values`, which belong to all test rows or to the positions `rows`."""
-        design = self.design if rows is None else self.design.take(rows)
+        scored = self.scored if rows is None else self.scored.take(rows)
         step = self.scoring.step(self.metric)
-        return estimate(values, design, step, level, _RESOLUTION * self.blind_regret)
+        return estimate(values, scored, step, level, _RESOLUTION * self.blind_regret)
 
     def gain(self, name: str, over: str, level: float = LEVEL) -> Estimate:
         return self.estimate(self.losses(over) - self.losses(name), level)
 
-    def regret(self, answers: Predictions, metric: Metric) -> float:
+    def regret(self, predictions: Predictions, metric: Metric) -> float:
         """The loss above that of a perfect model, which costs can put anywhere."""
         least = 0.0
-        if metric.name == "cost" and answers.costs is not None:
-            least = float(answers.costs.min(axis=1)[answers.y].mean())
-        return float(metric.losses(answers).mean()) - least
+        if metric.name == "cost" and predictions.costs is not None:
+            least = float(predictions.costs.min(axis=1)[predictions.y].mean())
+        return float(metric.losses(predictions).mean()) - least
 
     @cached_property
     def blind_answers(self) -> Predictions:
         """The best that ignore the features."""
-        y, costs = self.dataset.y[self.design.rows], self.scoring.costs
+        y, costs = self.dataset.y[self.scored.rows], self.scoring.costs
         if self.dataset.classes is None:
             outputs, guess = np.array([y.mean()]), y.mean()
         else:
             outputs = np.bincount(y, minlength=len(self.dataset.classes)) / len(y)
             guess = outputs.argmax() if costs is None else (outputs @ costs).argmin()
-        return self.scoring.answers(
+        return self.scoring.predictions(
             y, np.broadcast_to(outputs, (len(y), len(outputs))), np.full(len(y), guess)
         )
 

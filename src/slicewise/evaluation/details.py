@@ -17,11 +17,15 @@ _LEAST_ROWS_FOR_GAIN = 10
 def model_details(
     contest: Contest, name: str, description: dict[str, Any], profile: dict[str, Any] | None
 ) -> dict[str, Any]:
-    facts, answers, classes = contest.facts(name), contest.answers(name), contest.dataset.classes
+    facts, predictions, classes = (
+        contest.facts(name),
+        contest.predictions(name),
+        contest.dataset.classes,
+    )
     if profile and profile["slices"]:
         slices = _routed_slices(contest, name, description["slices"], profile["slices"])
     else:
-        slices = _sided_slices(answers, classes, description["slices"])
+        slices = _sided_slices(predictions, classes, description["slices"])
     details = {
         "sliced": facts.role == "sliced",
         "folds": facts.fold_scores,
@@ -30,17 +34,24 @@ def model_details(
         "slices": slices,
     }
     if classes is None:
-        shown = answers.take(np.arange(len(answers.y))[:: len(answers.y) // _RESIDUAL_POINTS + 1])
+        shown = predictions.take(
+            np.arange(len(predictions.y))[:: len(predictions.y) // _RESIDUAL_POINTS + 1]
+        )
         return details | {"residuals": [shown.decisions, shown.y - shown.decisions]}
-    pairs, counts = np.unique(answers.y * len(classes) + answers.decisions, return_counts=True)
+    pairs, counts = np.unique(
+        predictions.y * len(classes) + predictions.decisions, return_counts=True
+    )
     details["confusions"] = np.column_stack([*np.divmod(pairs, len(classes)), counts])
     has_probabilities = facts.scores["log_loss"] is not None
-    return details | {"calibration": _calibration(answers) if has_probabilities else None}
+    return details | {"calibration": _calibration(predictions) if has_probabilities else None}
 
 
-def _calibration(answers: Predictions) -> list[list[float]]:
-    """For each band of confidence: its mean, the share of right answers, and the rows."""
-    confidence, right = answers.outputs.max(axis=1), answers.outputs.argmax(axis=1) == answers.y
+def _calibration(predictions: Predictions) -> list[list[float]]:
+    """For each band of confidence: its mean, the share of right predictions, and the rows."""
+    confidence, right = (
+        predictions.outputs.max(axis=1),
+        predictions.outputs.argmax(axis=1) == predictions.y,
+    )
     band = np.digitize(confidence, _CALIBRATION_EDGES)
     return [
         [confidence[band == n].mean(), right[band == n].mean(), (band == n).sum()]
@@ -49,13 +60,13 @@ def _calibration(answers: Predictions) -> list[list[float]]:
 
 
 def _sided_slices(
-    answers: Predictions, classes: Array | None, slices: list[dict[str, Any]]
+    predictions: Predictions, classes: Array | None, slices: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """A split's accuracy: how often held-out rows of its classes get more probability on their own side."""
 
     def accuracy(sides: list[list[Any]]) -> float | None:
         left, right = (np.isin(np.asarray(classes), side) for side in sides)
-        under = answers.take((left | right)[answers.y])
+        under = predictions.take((left | right)[predictions.y])
         goes_right = under.outputs @ right > under.outputs @ left
         return float(np.mean(goes_right == right[under.y])) if len(under.y) else None
 
@@ -69,8 +80,8 @@ def _routed_slices(
     contest: Contest, name: str, slices: list[dict[str, Any]], profiles: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
     """Each slice's held-out score, and its gain over the twin, corrected for the number of slices."""
-    metric, answers, twin = contest.metric, contest.answers(name), contest.twin(name)
-    twins_answers = contest.answers(twin) if twin else None
+    metric, predictions, twin = contest.metric, contest.predictions(name), contest.twin(name)
+    twin_predictions = contest.predictions(twin) if twin else None
     slice_of = np.concatenate(
         [contest.results[name].folds[fold.name].slices for fold in contest.tests]
     )
@@ -78,12 +89,12 @@ def _routed_slices(
     entries = []
     for number, (piece, profile) in enumerate(zip(slices, profiles, strict=True)):
         rows = np.flatnonzero(slice_of == number)
-        n_rows = len(np.unique(contest.design.rows[rows]))
-        losses = metric.losses(answers.take(rows)) if n_rows else np.array([np.nan])
+        n_rows = len(np.unique(contest.scored.rows[rows]))
+        losses = metric.losses(predictions.take(rows)) if n_rows else np.array([np.nan])
         entry = piece | profile | {"stability": stability.get(number), "test_rows": n_rows}
         entry[metric.name] = metric.value(losses.mean())
-        if twins_answers and n_rows >= _LEAST_ROWS_FOR_GAIN and not np.isnan(losses).any():
-            gains = metric.losses(twins_answers.take(rows)) - losses
+        if twin_predictions and n_rows >= _LEAST_ROWS_FOR_GAIN and not np.isnan(losses).any():
+            gains = metric.losses(twin_predictions.take(rows)) - losses
             gain = contest.estimate(gains, LEVEL / len(slices), rows)
             entry |= {"gain_mean": gain.mean, "gain_low": gain.low, "gain_high": gain.high}
             entry["verdict"] = verdict_of(gain)

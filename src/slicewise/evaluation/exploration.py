@@ -36,7 +36,7 @@ def by_cluster_count(rows: Rows, X: Array, y: Array, seed: int) -> Array:
 def flat_guesses(rows: Rows, X: Array, seed: int) -> Array:
     """One cluster for each class, matched one to one; the best of ten k-means runs."""
     runs = [fit_kmeans(rows.X, rows.n_outputs, seed + run) for run in range(10)]
-    kmeans = min(runs, key=lambda each: each.inertia_)
+    kmeans = min(runs, key=lambda run: run.inertia_)
     counts = class_counts(kmeans.labels_, rows.y, rows.n_outputs, rows.n_outputs)
     return np.asarray(linear_sum_assignment(-counts)[1][kmeans.predict(X)])
 
@@ -48,9 +48,12 @@ def graph_guesses(rows: Rows, X: Array, codes: list[int], seed: int) -> Array:
     left, kmeans = kmeans_split(rows, codes, seed, None)
     goes_left = np.zeros(len(X), bool)
     if kmeans is not None:
-        own = np.isin(rows.y, codes)
+        at_node = np.isin(rows.y, codes)
         counts = class_counts(
-            kmeans.predict(rows.X[own]), np.isin(rows.y[own], left) * 1, kmeans.n_clusters, 2
+            kmeans.predict(rows.X[at_node]),
+            np.isin(rows.y[at_node], left).astype(int),
+            kmeans.n_clusters,
+            2,
         )
         goes_left = counts.argmax(axis=1)[kmeans.predict(X)] == 1
     guesses = np.empty(len(X), int)

@@ -46,7 +46,7 @@ class Gains:
 def measure_gains(
     contest: Contest, on_random_slices: Callable[[str], Predictions | str]
 ) -> dict[str, Gains]:
-    """For each sliced model with a twin, best first. The function gives answers, or a failure."""
+    """For each sliced model with a twin, best first. The function gives predictions, or a failure."""
     baselines, gains = contest.ranked(contest.with_role("flat", "reduction")), {}
     for name in contest.ranked(contest.with_role("sliced")):
         if (twin := contest.twin(name)) not in baselines:
@@ -57,9 +57,9 @@ def measure_gains(
     return gains
 
 
-def _control(contest: Contest, name: str, answers: Predictions | str) -> Control:
-    if isinstance(answers, str):
-        return Control(failure=answers)
-    losses = contest.metric.losses(answers)
+def _control(contest: Contest, name: str, predictions: Predictions | str) -> Control:
+    if isinstance(predictions, str):
+        return Control(failure=predictions)
+    losses = contest.metric.losses(predictions)
     gain = contest.estimate(losses - contest.losses(name), contest.level)
     return Control(contest.metric.value(losses.mean()), gain)

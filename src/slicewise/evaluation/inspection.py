@@ -44,10 +44,11 @@ def sample_size(estimator: Estimator, n_rows: int) -> int | None:
 def is_planned_with_labels(estimator: Estimator, view: list[Estimator]) -> bool:
     steps, router = routing_model(estimator) or ([], estimator)
     clusterings = getattr(router.router_, "clusterings", [])
-    clusterers = [each.cells.clusterer for each in clusterings if each.cells.clusterer is not None]
+    clusterers = [clustering.cells.clusterer for clustering in clusterings]
     return any(
         get_tags(step).target_tags.required
         or getattr(step, "target_means_", None)
         or getattr(step, "relevance", 0)
         for step in [*view, *steps, *clusterers]
+        if step is not None
     )

@@ -32,7 +32,7 @@ class Estimate:
 
 
 def estimate(
-    values: Array, design: ScoredRows, step: float = 0, level: float = LEVEL, resolution: float = 0
+    values: Array, scored: ScoredRows, step: float = 0, level: float = LEVEL, resolution: float = 0
 ) -> Estimate:
     """The mean of `values`, its interval, and the two-sided p-value against zero.
 
@@ -41,17 +41,17 @@ def estimate(
     move by `step` a row. No standard error is taken for less than `resolution`.
     """
     mean = float(values.mean())
-    unit = np.unique(design.units, return_inverse=True)[1]
+    unit = np.unique(scored.units, return_inverse=True)[1]
     n_units = unit.max() + 1
     variance = (np.bincount(unit, values - mean) ** 2).sum() / len(values) ** 2
     variance *= n_units / max(n_units - 1, 1)
     if step:  # One imagined disagreement each way: no errors seen is not certainty.
-        variance += 2 * (step / len(np.unique(design.rows))) ** 2
+        variance += 2 * (step / len(np.unique(scored.rows))) ** 2
     spreads = [(variance, n_units - 1)]
-    fold = np.unique(design.folds, return_inverse=True)[1]
+    fold = np.unique(scored.folds, return_inverse=True)[1]
     if n_others := fold.max():
         by_fold = np.bincount(fold, values) / np.bincount(fold)
-        spreads.append((by_fold.var(ddof=1) * (1 / len(by_fold) + design.test_to_train), n_others))
+        spreads.append((by_fold.var(ddof=1) * (1 / len(by_fold) + scored.test_to_train), n_others))
     errors = [
         (max(float(variance) ** 0.5, resolution, 1e-300), max(freedom, 1))
         for variance, freedom in spreads

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import rankdata
 
+from slicewise.config.metric_names import MetricName
 from slicewise.core.arrays import Array
 
 
@@ -29,19 +30,19 @@ class Predictions:
         )
 
 
-def _errors(answers: Predictions) -> Array:
-    return np.asarray(answers.decisions != answers.y, dtype=float)
+def _errors(predictions: Predictions) -> Array:
+    return np.asarray(predictions.decisions != predictions.y, dtype=float)
 
 
-def _balanced_errors(answers: Predictions) -> Array:
-    _, own, counts = np.unique(answers.y, return_inverse=True, return_counts=True)
-    errors = _errors(answers)
-    rates = np.bincount(own, errors) / counts
-    return np.asarray(rates.mean() + (errors - rates[own]) * counts.mean() / counts[own])
+def _balanced_errors(predictions: Predictions) -> Array:
+    _, codes, counts = np.unique(predictions.y, return_inverse=True, return_counts=True)
+    errors = _errors(predictions)
+    rates = np.bincount(codes, errors) / counts
+    return np.asarray(rates.mean() + (errors - rates[codes]) * counts.mean() / counts[codes])
 
 
-def _f1_losses(answers: Predictions) -> Array:
-    y, guess, n_classes = answers.y, answers.decisions, answers.outputs.shape[1]
+def _f1_losses(predictions: Predictions) -> Array:
+    y, guess, n_classes = predictions.y, predictions.decisions, predictions.outputs.shape[1]
     mentions = np.bincount(y, minlength=n_classes) + np.bincount(guess, minlength=n_classes)
     share = np.divide(1, mentions, out=np.zeros(n_classes), where=mentions > 0)
     f1 = 2 * np.bincount(y, y == guess, n_classes) * share
@@ -49,17 +50,17 @@ def _f1_losses(answers: Predictions) -> Array:
     return np.asarray(1 - (f1.sum() + len(y) * influence) / np.count_nonzero(mentions))
 
 
-def _auc_losses(answers: Predictions) -> Array:
+def _auc_losses(predictions: Predictions) -> Array:
     """One class against the rest, averaged, with DeLong's placements as the influences.
 
     On one class it is undefined, and NaN.
     """
-    present = np.unique(answers.y)
+    present = np.unique(predictions.y)
     if len(present) < 2:
-        return np.full(len(answers.y), np.nan)
-    losses = np.zeros(len(answers.y))
+        return np.full(len(predictions.y), np.nan)
+    losses = np.zeros(len(predictions.y))
     for code in present:
-        inside, scores = answers.y == code, answers.outputs[:, code]
+        inside, scores = predictions.y == code, predictions.outputs[:, code]
         ranks, placed = rankdata(scores), np.empty(len(scores))
         placed[inside] = (ranks[inside] - rankdata(scores[inside])) / (~inside).sum()
         placed[~inside] = 1 - (ranks[~inside] - rankdata(scores[~inside])) / inside.sum()
@@ -68,19 +69,23 @@ def _auc_losses(answers: Predictions) -> Array:
     return losses / len(present)
 
 
-def _log_losses(answers: Predictions) -> Array:
-    true = answers.outputs[np.arange(len(answers.y)), answers.y]
-    least = 1e-15 if answers.least_probabilities is None else answers.least_probabilities[answers.y]
+def _log_losses(predictions: Predictions) -> Array:
+    true = predictions.outputs[np.arange(len(predictions.y)), predictions.y]
+    least = (
+        1e-15
+        if predictions.least_probabilities is None
+        else predictions.least_probabilities[predictions.y]
+    )
     return np.asarray(-np.log(np.maximum(true, least), dtype=float))
 
 
-def _costs(answers: Predictions) -> Array:
-    assert answers.costs is not None
-    return np.asarray(answers.costs[answers.y, answers.decisions])
+def _costs(predictions: Predictions) -> Array:
+    assert predictions.costs is not None
+    return np.asarray(predictions.costs[predictions.y, predictions.decisions])
 
 
-def _rmse_losses(answers: Predictions) -> Array:
-    squares = (answers.decisions - answers.y) ** 2
+def _rmse_losses(predictions: Predictions) -> Array:
+    squares = (predictions.decisions - predictions.y) ** 2
     rmse = np.sqrt(squares.mean())
     return np.asarray(rmse / 2 + squares / (2 * rmse) if rmse else squares)
 
@@ -89,7 +94,7 @@ def _rmse_losses(answers: Predictions) -> Array:
 class Metric:
     """A `share` is one minus the loss. A `counted` one moves in steps of a row's decision."""
 
-    name: str
+    name: MetricName
     label: str
     losses: Callable[[Predictions], Array]
     share: bool = False
@@ -98,8 +103,8 @@ class Metric:
     def value(self, loss: float) -> float:
         return float(1 - loss if self.share else loss)
 
-    def score(self, answers: Predictions) -> float:
-        return self.value(self.losses(answers).mean())
+    def score(self, predictions: Predictions) -> float:
+        return self.value(self.losses(predictions).mean())
 
     def bounded(self, loss: float) -> float:
         """An interval's end, within what the metric can be. Costs may be negative."""
@@ -118,7 +123,7 @@ class Metric:
         return " points" if self.share else ""
 
 
-METRICS = {
+METRICS: dict[str, Metric] = {
     metric.name: metric
     for metric in (
         Metric("accuracy", "accuracy", _errors, share=True, counted=True),
@@ -130,22 +135,25 @@ METRICS = {
         Metric("log_loss", "log-loss", _log_losses),
         Metric("cost", "mean cost", _costs, counted=True),
         Metric("rmse", "RMSE", _rmse_losses),
-        Metric("mae", "MAE", lambda answers: np.abs(answers.decisions - answers.y)),
+        Metric("mae", "MAE", lambda predictions: np.abs(predictions.decisions - predictions.y)),
     )
 }
 
 
 def all_scores(
-    answers: Predictions, classify: bool, probabilities: bool = True
+    predictions: Predictions, classify: bool, probabilities: bool = True
 ) -> dict[str, float | None]:
     names = ["accuracy", "balanced_accuracy", "macro_f1"] if classify else ["rmse", "mae"]
-    names += ["log_loss"] * (classify and probabilities) + ["cost"] * (answers.costs is not None)
-    scores: dict[str, float | None] = {name: METRICS[name].score(answers) for name in names}
+    if classify and probabilities:
+        names.append("log_loss")
+    if predictions.costs is not None:
+        names.append("cost")
+    scores: dict[str, float | None] = {name: METRICS[name].score(predictions) for name in names}
     if classify:
         return scores | {"log_loss": scores.get("log_loss")}
-    variance = answers.y.var()
+    variance = predictions.y.var()
     return scores | {
-        "r2": float(1 - np.mean((answers.decisions - answers.y) ** 2) / variance)
+        "r2": float(1 - np.mean((predictions.decisions - predictions.y) ** 2) / variance)
         if variance
         else None
     }

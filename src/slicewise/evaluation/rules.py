@@ -48,19 +48,19 @@ class RuleFinder:
 
         def walk(node: int, covered: Array, conditions: dict[tuple[int, bool], float]) -> None:
             candidates.append((covered, conditions))
-            if (own := tree.feature[node]) >= 0:
-                limit = values[own][int(tree.threshold[node])]
+            if (feature := tree.feature[node]) >= 0:
+                limit = values[feature][int(tree.threshold[node])]
                 for child, above in (
                     (tree.children_left[node], False),
                     (tree.children_right[node], True),
                 ):
-                    side = (self.X[:, used[own]] > limit) == above
-                    walk(child, covered & side, conditions | {(used[own], above): limit})
+                    side = (self.X[:, used[feature]] > limit) == above
+                    walk(child, covered & side, conditions | {(used[feature], above): limit})
 
         walk(0, np.ones(len(inside), bool), {})
         covered, conditions = max(
             candidates[1:] or candidates,
-            key=lambda each: _f1(each[0], inside) - _COST_OF_CONDITION * len(each[1]),
+            key=lambda rule: _f1(rule[0], inside) - _COST_OF_CONDITION * len(rule[1]),
         )
         words = [
             self._words(self.features[n], above, limit) for (n, above), limit in conditions.items()

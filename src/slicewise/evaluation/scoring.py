@@ -50,12 +50,12 @@ class Scoring:
             named is not None,
         )
 
-    def answers(self, y: Array, outputs: Array, decisions: Array) -> Predictions:
+    def predictions(self, y: Array, outputs: Array, decisions: Array) -> Predictions:
         return Predictions(y, outputs, decisions, self.costs, self.least_probabilities)
 
     def pooled(self, y: Array, results: list[tuple[Fold, FoldResult]]) -> Predictions:
         """Over some folds. `y` is the whole data set's."""
-        return self.answers(
+        return self.predictions(
             np.concatenate([y[fold.test] for fold, _ in results]),
             np.concatenate([result.outputs for _, result in results]),
             np.concatenate([result.decisions for _, result in results]),

@@ -16,11 +16,11 @@ _SIMPLEST_LEARNERS = ("constant", "linear", "logistic", "ridge")
 
 @dataclass(frozen=True)
 class Selection:
-    """`best` has the lowest held-out loss. Each of the `answers` is from a choice without its row."""
+    """`best` has the lowest held-out loss. Each of the `predictions` is from a choice without its row."""
 
     winner: str
     best: str
-    answers: Predictions
+    predictions: Predictions
     unanimous: bool
 
 
@@ -30,34 +30,34 @@ def select_model(contest: Contest) -> Selection | None:
     chooser = _Chooser(contest)
     winner, best = chooser.choose(np.ones(len(contest.units), bool))
     part_of = scramble(contest.units) % _PARTS
-    answers = contest.answers(winner)
+    predictions = contest.predictions(winner)
     unanimous = True
-    for part in np.unique(part_of[contest.design.rows]):
+    for part in np.unique(part_of[contest.scored.rows]):
         if (name := chooser.choose(part_of != part)[0]) != winner:
-            rows, others = part_of[contest.design.rows] == part, chooser.tested[name]
-            answers.outputs[rows] = others.outputs[rows]
-            answers.decisions[rows] = others.decisions[rows]
+            rows, others = part_of[contest.scored.rows] == part, chooser.tested[name]
+            predictions.outputs[rows] = others.outputs[rows]
+            predictions.decisions[rows] = others.decisions[rows]
             unanimous = False
-    return Selection(winner, best, answers, unanimous)
+    return Selection(winner, best, predictions, unanimous)
 
 
 class _Chooser:
     def __init__(self, contest: Contest):
         self.contest = contest
-        self.tested = {name: contest.answers(name) for name in sorted(contest.results)}
-        self.evidence = [(contest.design.rows, self.tested)]
+        self.tested = {name: contest.predictions(name) for name in sorted(contest.results)}
+        self.evidence = [(contest.scored.rows, self.tested)]
         if folds := contest.selection_folds:
-            validated = {name: contest.answers(name, folds) for name in self.tested}
+            validated = {name: contest.predictions(name, folds) for name in self.tested}
             self.evidence.append((np.concatenate([fold.test for fold in folds]), validated))
 
     def choose(self, visible: Array) -> tuple[str, str]:
         """The winner and the best, going by the `visible` rows alone."""
         regrets = self._regrets(visible)
         by_regret = sorted(regrets, key=regrets.__getitem__)
-        rows = np.flatnonzero(visible[self.contest.design.rows])
+        rows = np.flatnonzero(visible[self.contest.scored.rows])
         losses = {
-            name: self.contest.metric.losses(answers.take(rows))
-            for name, answers in self.tested.items()
+            name: self.contest.metric.losses(predictions.take(rows))
+            for name, predictions in self.tested.items()
             if len(rows)
         }
 
@@ -77,11 +77,11 @@ class _Chooser:
     def _regrets(self, visible: Array) -> dict[str, float]:
         """Summed over the test rows and the selection folds, where the metric is defined."""
         totals = np.zeros(len(self.tested))
-        for rows, answers in self.evidence:
+        for rows, predictions in self.evidence:
             if visible[rows].any():
-                shown = [each.take(visible[rows]) for each in answers.values()]
+                shown = [model.take(visible[rows]) for model in predictions.values()]
                 totals += np.nan_to_num(
-                    [self.contest.regret(each, self.contest.metric) for each in shown]
+                    [self.contest.regret(model, self.contest.metric) for model in shown]
                 )
         return dict(zip(self.tested, np.maximum(totals, 0).tolist(), strict=True))
 

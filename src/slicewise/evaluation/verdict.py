@@ -42,7 +42,7 @@ def decide_verdict(contest: Contest, gains: dict[str, Gains]) -> Verdict:
         return Verdict("none", reason=reason)
     best_baseline = next(iter(next(iter(gains.values())).over))
     useful = max(
-        _USEFUL_OF_BASELINE * contest.regret(contest.answers(best_baseline), contest.metric),
+        _USEFUL_OF_BASELINE * contest.regret(contest.predictions(best_baseline), contest.metric),
         _USEFUL_OF_BLIND * contest.blind_regret,
     )
     ahead = [
@@ -70,7 +70,7 @@ def decide_verdict(contest: Contest, gains: dict[str, Gains]) -> Verdict:
 
 
 def _is_negligible(contest: Contest, gains: Gains) -> bool:
-    twin_regret = contest.regret(contest.answers(gains.twin), contest.metric)
+    twin_regret = contest.regret(contest.predictions(gains.twin), contest.metric)
     return gains.over[gains.twin].mean < _NEGLIGIBLE_OF_TWIN * twin_regret
 
 
@@ -102,7 +102,7 @@ def _failed_control(gains: dict[str, Gains], names: list[str]) -> str | None:
 
 def _is_near_perfect(contest: Contest, name: str) -> bool:
     return any(
-        contest.regret(contest.answers(name), metric)
+        contest.regret(contest.predictions(name), metric)
         <= _NEAR_PERFECT * contest.regret(contest.blind_answers, metric)
         for metric in (contest.metric, contest.scoring.decision_metric)
     )

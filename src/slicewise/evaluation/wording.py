@@ -46,12 +46,12 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
         assert champion.control and champion.control.score is not None
         return [f"But on random slices it has {metric.show(champion.control.score)}."]
     if verdict.outcome == "gain":
-        sampled = contest.facts(rival).scored_on
-        return [
-            "It beats random slices too.",
-            *[f"A useful gain would be {useful}."] * (gain.high < verdict.useful_gain),
-            *[f"{rival} can learn from only {sampled or 0:,} rows."] * bool(sampled),
-        ]
+        sentences = ["It beats random slices too."]
+        if gain.high < verdict.useful_gain:
+            sentences.append(f"A useful gain would be {useful}.")
+        if sampled := contest.facts(rival).scored_on:
+            sentences.append(f"{rival} can learn from only {sampled:,} rows.")
+        return sentences
     if not champion.unbeaten:
         return [f"That is too small to matter: a useful gain would be {useful}."]
     sentences = []
@@ -59,7 +59,7 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
         unbeaten = champion.unbeaten[0]
         difference = _difference(contest, champion.over[unbeaten])
         sentences.append(f"But it is not clearly better than {unbeaten}: {difference}.")
-    elif helped := sorted({each.twin for each in gains.values() if each.verdict == "better"}):
+    elif helped := sorted({model.twin for model in gains.values() if model.verdict == "better"}):
         sentences.append(
             f"Slicing does improve on {' and '.join(helped)}, but not on every baseline."
         )
@@ -93,7 +93,7 @@ def saved_line(contest: Contest, selection: Selection) -> str:
 
 def _why(contest: Contest, selection: Selection) -> str:
     top = contest.ranked(list(contest.results))[0]
-    among = " of those that ran" * bool(contest.failures)
+    among = " of those that ran" if contest.failures else ""
     if selection.winner == top:
         return f"the best model{among}"
     if selection.winner != selection.best:
@@ -112,8 +112,8 @@ def _fitted_on(contest: Contest, name: str) -> str:
 
 
 def _scores(contest: Contest, selection: Selection) -> str:
-    metrics = {each.name: each for each in (contest.metric, contest.scoring.decision_metric)}
+    metrics = {metric.name: metric for metric in (contest.metric, contest.scoring.decision_metric)}
     return " and ".join(
-        f"{metric.label} {metric.show(metric.score(selection.answers))}"
+        f"{metric.label} {metric.show(metric.score(selection.predictions))}"
         for metric in metrics.values()
     )

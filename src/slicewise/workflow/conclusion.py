@@ -10,7 +10,7 @@ def conclusion(folder: Path, datasets: list[str]) -> str:
     for name in datasets:
         summary = read_json(folder / f"results/{name}/summary.json")
         about, verdict = summary["about"], summary["verdict"]
-        lines += ["", *[f"== {name}"] * (len(datasets) > 1)]
+        lines += ["", f"== {name}"] if len(datasets) > 1 else [""]
         lines += about["reading"] if about["source"] == "table" else []
         lines += [f"Note: {note}" for note in about["notes"]]
         lines += ["", f"{verdict['title']}.", verdict["text"]]

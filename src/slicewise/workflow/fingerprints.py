@@ -155,5 +155,5 @@ def versions_for_the_record() -> dict[str, str]:
         "snakemake",
         "mlflow",
     )
-    found = {_DISTRIBUTIONS.get(package, package): version(package) for package in packages}
-    return {"slicewise": slicewise.__version__, "python": sys.version.split()[0], **found}
+    installed = {_DISTRIBUTIONS.get(package, package): version(package) for package in packages}
+    return {"slicewise": slicewise.__version__, "python": sys.version.split()[0], **installed}

@@ -63,7 +63,7 @@ def _refuse_losing_tables(study: Study, written: list[Path]) -> None:
 
 def _files(path: Path) -> list[Path]:
     paths = path.rglob("*") if path.is_dir() else filter(os.path.lexists, [path])
-    return [each for each in paths if not each.is_dir()]
+    return [entry for entry in paths if not entry.is_dir()]
 
 
 def _opening(path: Path) -> bytes:

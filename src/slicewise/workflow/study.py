@@ -104,7 +104,8 @@ class Study:
 
     def _planning(self, w: Wildcards, model: str) -> tuple[str, Recipe, list[str]]:
         recipe, reads_features = decomposition_recipe(self._model(w, model))
-        views = [self.view_name(SimpleNamespace(dataset=w.dataset, model=model))] * reads_features
+        view = self.view_name(SimpleNamespace(dataset=w.dataset, model=model))
+        views = [view] if reads_features else []
         kind = recipe["class"].rpartition(".")[2].lower()
         return f"{kind}-{digest([recipe['params'], views])[:8]}", recipe, views
 

@@ -58,7 +58,7 @@ def run(job: Job) -> None:
 
 
 def _control(contest: Contest, path: str) -> Predictions | str:
-    """The answers on random slices, or why there are none."""
+    """The predictions on random slices, or why there are none."""
     if cause := failure_in(path):
         return cause
     results = read_predictions(path, contest.dataset.classes)

@@ -38,14 +38,14 @@ def run(job: Job) -> None:
             )
             flat.append(precisions(y, flat_guesses(rows, X, fold.seed), n_classes))
     folds = np.arange(len(tests))
-    design = ScoredRows(folds, folds, folds, len(tests[0].test) / len(tests[0].train))
+    scored = ScoredRows(folds, folds, folds, len(tests[0].test) / len(tests[0].train))
     gains = np.mean(graph, axis=1) - np.mean(flat, axis=1)
     precision, recall = np.mean(curves, axis=0).transpose(1, 2, 0)
-    found = {
+    exploration = {
         "precision_by_k": precision,
         "recall_by_k": recall,
         "graph": np.mean(graph, axis=0),
         "flat": np.mean(flat, axis=0),
-        "gain": asdict(estimate(gains, design)) if len(tests) > 1 else None,
+        "gain": asdict(estimate(gains, scored)) if len(tests) > 1 else None,
     }
-    write_json(job.outputs["exploration"], found)
+    write_json(job.outputs["exploration"], exploration)

@@ -90,8 +90,8 @@ class _Predictor:
 
     def facts(self, tests: list[tuple[Fold, FoldResult]]) -> ModelFacts:
         def scores(pairs: list[tuple[Fold, FoldResult]]) -> dict[str, float | None]:
-            answers = self.assembler.scoring.pooled(self.dataset.y, pairs)
-            return all_scores(answers, self.dataset.classes is not None, self.probabilities)
+            pooled = self.assembler.scoring.pooled(self.dataset.y, pairs)
+            return all_scores(pooled, self.dataset.classes is not None, self.probabilities)
 
         # Medians, since the first fold also pays for loading code.
         fit_seconds, predict_seconds = np.median(self.seconds, axis=0).tolist()

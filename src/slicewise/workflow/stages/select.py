@@ -28,7 +28,7 @@ def run(job: Job) -> None:
         record.unlink(missing_ok=True)  # So that it never describes another file.
         _copy(source, spare)
         write_json(record, {"winner": selection.winner, "target": contest.dataset.target})
-        score = contest.metric.score(selection.answers)
+        score = contest.metric.score(selection.predictions)
         choice = {
             "winner": selection.winner,
             "winner_score": score,
