@@ -6,6 +6,7 @@ from functools import partial
 from importlib import import_module
 
 from slicewise import __version__
+from slicewise.config.metric_names import METRIC_NAMES
 from slicewise.files.errors import InputError, redact
 
 _TASKS = ["classification", "regression"]
@@ -40,7 +41,7 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="DIR", required=True, help="the study's folder")
     add("--test", metavar="TABLE", help="a separate table of test rows")
     add("--task", choices=_TASKS)
-    add("--metric", help="such as accuracy or rmse; docs/config.md lists them all")
+    add("--metric", help=", ".join(METRIC_NAMES))
     cost = ("TRUE", "PREDICTED", "COST")
     add("--cost", nargs=3, action="append", metavar=cost, help="of one mistake; others cost 1")
     add_column("--slice-by", action="append", help="also try one model for each of its values")

@@ -27,8 +27,8 @@ class Split(BaseModel):
         None,
         ge=0,
         le=20,
-        description="Folds inside each training set, on which the best sliced and flat models are "
-        "chosen. Default: 3, or 1 from 100,000 rows. With 0 there is no headline verdict.",
+        description="Folds inside each training set, whose validation scores help to choose the "
+        "saved model. Default: 3, or 1 from 100,000 rows.",
     )
     group: str | None = Field(
         None, description="A column whose rows stay on one side of every split."

@@ -71,11 +71,8 @@ def _auc_losses(predictions: Predictions) -> Array:
 
 def _log_losses(predictions: Predictions) -> Array:
     true = predictions.outputs[np.arange(len(predictions.y)), predictions.y]
-    least = (
-        1e-15
-        if predictions.least_probabilities is None
-        else predictions.least_probabilities[predictions.y]
-    )
+    floors = predictions.least_probabilities
+    least = 1e-15 if floors is None else floors[predictions.y]
     return np.asarray(-np.log(np.maximum(true, least), dtype=float))
 
 
