@@ -51,8 +51,9 @@ def through_the_commands(entry, path):
         columns = load(Path(folder, "study")).columns
     kinds = dict.fromkeys(categories + names_in(entry.text_columns), ("category", "flag"))
     kinds |= dict.fromkeys(names_in(entry.date_columns), ("date",))
-    faults = [each.name for each in columns if each.kind not in kinds.get(each.name, ("number",))]
-    faults += ["rows"] * (not about["rows"] == predictions.prediction.count() == len(table))
+    faults = [col.name for col in columns if col.kind not in kinds.get(col.name, ("number",))]
+    if not about["rows"] == predictions.prediction.count() == len(table):
+        faults.append("rows")
     print(entry.name, faults, [line for line in about["reading"] if "Left out" in line], flush=True)
     return faults
 

@@ -79,7 +79,7 @@ def default_study(spec, seed=0, slice_by=()):
         config = {"seed": seed, "datasets": {"t": spec}, "models": models}
         run_in_process(config, skip=("track", "report"))
         summary = read_json("results/t/summary.json")
-    assert all(each["status"] == "ok" for each in summary["leaderboard"])
+    assert all(entry["status"] == "ok" for entry in summary["leaderboard"])
     return summary
 
 
@@ -101,8 +101,8 @@ def n_gains(summaries):
 
 
 def n_better_than_twin(summaries, model):
-    rows = (each for summary in summaries for each in summary["leaderboard"])
-    return sum(each["model"] == model and each["verdict"] == "better" for each in rows)
+    entries = (entry for summary in summaries for entry in summary["leaderboard"])
+    return sum(entry["model"] == model and entry["verdict"] == "better" for entry in entries)
 
 
 def rows():

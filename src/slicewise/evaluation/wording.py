@@ -97,7 +97,8 @@ def _why(contest: Contest, selection: Selection) -> str:
     if selection.winner == top:
         return f"the best model{among}"
     if selection.winner != selection.best:
-        return f"which is as good as {selection.best} and simpler"
+        standing = "" if selection.best == top else " (the best over validation and test rows)"
+        return f"which is as good as {selection.best}{standing} and simpler"
     return f"the best{among} over validation and test rows ({top}'s lead on test rows is not significant)"
 
 
