@@ -26,6 +26,9 @@ rule track:
         summaries=study.over_datasets("results/{dataset}/summary.json"),
         explorations=expand("results/{dataset}/exploration.json", dataset=study.explored),
         models=study.over_datasets("results/{dataset}/models/{name}/model.skops", study.model_names),
+        descriptions=study.over_datasets(
+            "results/{dataset}/models/{name}/decomposition.yaml", study.model_names
+        ),
     output:
         receipt=f"results/tracked/{study.name}.json",
     log:
@@ -39,4 +42,5 @@ rule track:
     shell:
         "{params.run:q} track --summaries {input.summaries:q}"
         " --explorations {input.explorations:q} --models {input.models:q}"
-        " --output-receipt {output.receipt:q} <<< {params.fingerprint:q} > {log:q}"
+        " --descriptions {input.descriptions:q} --output-receipt {output.receipt:q}"
+        " <<< {params.fingerprint:q} > {log:q}"

@@ -101,7 +101,7 @@ class Contest:
         return float(metric.losses(predictions).mean()) - least
 
     @cached_property
-    def blind_answers(self) -> Predictions:
+    def blind_predictions(self) -> Predictions:
         """The best that ignore the features."""
         y, costs = self.dataset.y[self.scored.rows], self.scoring.costs
         if self.dataset.classes is None:
@@ -115,4 +115,4 @@ class Contest:
 
     @cached_property
     def blind_regret(self) -> float:
-        return self.regret(self.blind_answers, self.metric)
+        return self.regret(self.blind_predictions, self.metric)

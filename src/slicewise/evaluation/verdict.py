@@ -103,6 +103,6 @@ def _failed_control(gains: dict[str, Gains], names: list[str]) -> str | None:
 def _is_near_perfect(contest: Contest, name: str) -> bool:
     return any(
         contest.regret(contest.predictions(name), metric)
-        <= _NEAR_PERFECT * contest.regret(contest.blind_answers, metric)
+        <= _NEAR_PERFECT * contest.regret(contest.blind_predictions, metric)
         for metric in (contest.metric, contest.scoring.decision_metric)
     )

@@ -97,7 +97,6 @@ def _fill_run(
     from mlflow.entities import Dataset, DatasetInput, Metric, Param
 
     details = summary["models"][row["model"]]
-    model_file = files["models"][row["model"]]
     now = int(time.time() * 1000)
     metrics = [Metric(key, row[key], now, 0) for key in _NUMBERS if row.get(key) is not None]
     for prefix, series in (("fold", details["folds"]), ("slice", details["slices"])):
@@ -108,7 +107,8 @@ def _fill_run(
             if key in (*_NUMBERS, "rows") and value is not None
         ]
     with TemporaryDirectory() as folder:
-        _write_artifacts(Path(folder), summary, details, model_file)
+        _write_artifacts(Path(folder), summary, details)
+        shutil.copy(files["descriptions"][row["model"]], folder)
         if files.get("exploration"):
             shutil.copy(files["exploration"], folder)
         client.log_artifacts(run_id, folder)
@@ -123,17 +123,14 @@ def _fill_run(
         mlflow.pyfunc.log_model(
             name="model",
             loader_module="slicewise.models.pyfunc",
-            data_path=model_file,
+            data_path=files["models"][row["model"]],
             pip_requirements=requirements,
         )
         # Last, or MLflow would copy every metric to the model, one query each.
         client.log_batch(run_id, metrics, [Param(*pair) for pair in params.items()])
 
 
-def _write_artifacts(
-    folder: Path, summary: dict[str, Any], details: dict[str, Any], model_file: str
-) -> None:
-    shutil.copy(Path(model_file).with_name("decomposition.yaml"), folder)
+def _write_artifacts(folder: Path, summary: dict[str, Any], details: dict[str, Any]) -> None:
     write_records(folder / "folds.csv", details["folds"])
     if details["slices"]:
         write_records(folder / "slices.csv", details["slices"])

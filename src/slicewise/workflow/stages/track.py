@@ -18,13 +18,14 @@ def run(job: Job) -> None:
                 path for path in job.inputs["explorations"] if Path(path).parent == folder
             ]
             files = {
-                "models": {
-                    Path(path).parent.name: path
-                    for path in job.inputs["models"]
-                    if Path(path).parents[2] == folder
-                },
+                "models": _by_model(job.inputs["models"], folder),
+                "descriptions": _by_model(job.inputs["descriptions"], folder),
                 "exploration": next((path for path in explorations if not failure_in(path)), None),
             }
             runs[folder.name] = log_dataset(client, folder.name, read_json(summary), files, study)
             log.info("Logged %s", folder.name)
     write_json(job.outputs["receipt"], runs)
+
+
+def _by_model(paths: list[str], folder: Path) -> dict[str, str]:
+    return {Path(path).parent.name: path for path in paths if Path(path).parents[2] == folder}
