@@ -69,6 +69,7 @@ def test_blanks_pass_and_infinities_do_not():
         model.predict([[np.inf, 0]])
 
 
+@pytest.mark.slow
 def test_a_signal_spread_over_many_sparse_columns_goes_to_the_linear_model():
     generator = np.random.default_rng(0)
     X = sparse.random_array((5000, 6000), density=0.003, format="csr", rng=generator)

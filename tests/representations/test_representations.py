@@ -36,7 +36,11 @@ def test_new_rows_land_among_their_class(digits):
     )
 
 
-@pytest.mark.parametrize("n_rows", [500, 16_000], ids=["exact graph", "approximate graph"])
+@pytest.mark.parametrize(
+    "n_rows",
+    [500, pytest.param(16_000, marks=pytest.mark.slow)],
+    ids=["exact graph", "approximate graph"],
+)
 def test_the_layout_ignores_the_number_of_threads(n_rows):
     X = blobs(n_rows, n_features=10)[0].astype(np.float32)
     layouts = [

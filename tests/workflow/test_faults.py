@@ -69,6 +69,7 @@ def test_kill_9_in_each_stage(fresh, clean):
     assert_like(fresh, clean)
 
 
+@pytest.mark.slow
 def test_kill_9_halfway_through_logging_a_run(finished, clean):
     (finished.folder / "mlflow.db").unlink()
     process = finished.start()
@@ -94,6 +95,7 @@ def test_kill_9_at_a_random_moment(fresh, clean, seed):
     assert_like(fresh, clean)
 
 
+@pytest.mark.slow
 def test_a_full_disk(fresh, clean):
     def limit_file_size():  # Writes past this fail, as they do on a full disk.
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
@@ -125,6 +127,7 @@ def test_a_second_run_in_one_folder_is_refused(fresh, clean):
     assert_like(fresh, clean)
 
 
+@pytest.mark.slow
 def test_two_studies_on_one_store(clean, tmp_path):
     projects = [clean.copy(tmp_path / name) for name in ("one", "two")]
     with projects[1].editing() as config:
@@ -194,6 +197,7 @@ def assert_nowhere(secret, output, *folders):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_a_server_that_is_down_then_up_and_its_password(finished, tmp_path):
     import mlflow
 
@@ -217,6 +221,7 @@ def test_a_server_that_is_down_then_up_and_its_password(finished, tmp_path):
     assert_nowhere("hunter2", output, finished.folder, remote)
 
 
+@pytest.mark.slow
 def test_a_server_that_never_answers_is_given_up_on(finished):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         finished.environment["MLFLOW_TRACKING_URI"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
