@@ -26,6 +26,7 @@ def slurm():
 
 
 def test_a_sharded_study_on_slurm_gives_the_local_leaderboard(slurm, fresh, clean):
+    remote = fresh.pending("--config", "shards=3") - {"track", "report"}
     process = fresh.start("--profile", ROOT / "profiles/slurm", "--config", "shards=3")
     try:
         output = process.communicate(timeout=900)[0]
@@ -33,5 +34,5 @@ def test_a_sharded_study_on_slurm_gives_the_local_leaderboard(slurm, fresh, clea
         with suppress(ProcessLookupError):  # While it polls, Snakemake waits through SIGTERM.
             os.killpg(process.pid, signal.SIGKILL)
     assert process.returncode == 0, output[-4000:]
-    assert output.count("has been submitted with SLURM jobid") == 20
+    assert output.count("has been submitted with SLURM jobid") == len(remote) > 10
     pd.testing.assert_frame_equal(fresh.leaderboard(), clean.leaderboard())
