@@ -17,6 +17,7 @@ from slicewise.files.writing import read_json
 
 SEEDS = 40
 FALSE_CLAIMS = 0.05
+CLAIMS = ("gain", "narrow gain", "scale")
 
 
 def table(X, y, **columns):
@@ -97,7 +98,7 @@ def studies(generate, n_seeds=SEEDS):
 
 
 def n_gains(summaries):
-    return sum(summary["verdict"]["outcome"] in ("gain", "scale") for summary in summaries)
+    return sum(summary["verdict"]["outcome"] in CLAIMS for summary in summaries)
 
 
 def n_better_than_twin(summaries, model):
@@ -125,7 +126,12 @@ def rows():
         ("a linear rule in each of 3 clusters, 300 rows", local_rules, "clustered-linear"),
     ):
         summaries = studies(generate, 20)
-        yield row(f"{title}: the headline finds a gain", f"{n_gains(summaries)} of 20 seeds")
+        n_narrow = sum(summary["verdict"]["outcome"] == "narrow gain" for summary in summaries)
+        yield row(
+            f"{title}: the headline finds a gain",
+            f"{n_gains(summaries)} of 20 seeds",
+            result=f"{n_narrow} of them narrow",
+        )
         yield row(
             f"the same: `{model}` beats its twin",
             f"{n_better_than_twin(summaries, model)} of 20 seeds",

@@ -45,7 +45,7 @@ def test_beating_a_weak_counterpart_is_no_headline(tmp_path):
     assert found["rows"]["clustered"]["verdict"] == "better"
     assert found["verdict"]["best_flat"] == "strong"
     assert found["verdict"]["outcome"] != "gain"
-    assert "Slicing does improve on flat, but not on every baseline." in found["verdict"]["text"]
+    assert "Slicing does improve on flat, from " in found["verdict"]["text"]
 
 
 def test_a_gain_over_the_twin_that_is_real_but_tiny_is_no_headline(tmp_path):

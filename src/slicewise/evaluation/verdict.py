@@ -17,6 +17,7 @@ _NEGLIGIBLE_OF_TWIN = 0.03
 
 TITLES = {
     "gain": "Slicing helps",
+    "narrow gain": "Slicing helps, but another flat model comes close",
     "scale": "Slicing buys scale",
     "as random slices": "No clear gain over random slices",
     "no useful gain": "No useful gain from slicing",
@@ -52,10 +53,13 @@ def decide_verdict(contest: Contest, gains: dict[str, Gains]) -> Verdict:
     ]
     proven = [name for name in ahead if gains[name].beats_random_slices]
     for name in proven:
-        if contest.facts(gains[name].twin).scored_on == contest.facts(name).scored_on:
+        if _twin_had_all_rows(contest, name, gains[name]):
             return Verdict("gain", name, useful)
     if proven:
         return Verdict("scale", proven[0], useful)
+    for name in gains:
+        if _is_narrow_gain(contest, name, gains[name]):
+            return Verdict("narrow gain", name, useful)
     if reason := _obstacle(contest, gains, list(contest.failures)) or _failed_control(gains, ahead):
         return Verdict("none", reason=reason)
     if ahead:
@@ -67,6 +71,21 @@ def decide_verdict(contest: Contest, gains: dict[str, Gains]) -> Verdict:
     most = min(gain.high for gain in gains[champion].over.values())
     ruled_out = most < useful or not gains[champion].unbeaten
     return Verdict("no useful gain" if ruled_out else "too few rows", champion, useful)
+
+
+def _twin_had_all_rows(contest: Contest, name: str, gains: Gains) -> bool:
+    return contest.facts(gains.twin).scored_on == contest.facts(name).scored_on
+
+
+def _is_narrow_gain(contest: Contest, name: str, gains: Gains) -> bool:
+    """Only for segments that the user named: slices that we find can mimic any smooth surface."""
+    return (
+        bool((contest.recipes[name]["view"] or {}).get("raw"))
+        and gains.verdict == "better"
+        and not _is_negligible(contest, gains)
+        and _twin_had_all_rows(contest, name, gains)
+        and all(gain.mean > 0 for gain in gains.over.values())
+    )
 
 
 def _is_negligible(contest: Contest, gains: Gains) -> bool:

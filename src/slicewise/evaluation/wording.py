@@ -11,13 +11,16 @@ def slicing_line(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) ->
     if verdict.champion is None:
         return str(verdict.reason)
     name, metric = verdict.champion, contest.metric
-    rival, gain = next(iter(gains[name].over.items()))
+    rival = gains[name].twin if verdict.outcome == "narrow gain" else next(iter(gains[name].over))
+    gain = gains[name].over[rival]
     is_best = name == contest.ranked(contest.with_role("sliced"))[0]
     subject = f"The best sliced model, {name}," if is_best else f"The sliced model {name}"
-    kind = "flat model" if contest.facts(rival).role == "flat" else "baseline"
+    kind = "the best flat model" if contest.facts(rival).role == "flat" else "the best baseline"
+    if verdict.outcome == "narrow gain":
+        kind = "its flat twin"
     comparison = (
         f"{subject} has {metric.label} {metric.show(contest.score(name))}, against "
-        f"{metric.show(contest.score(rival))} for the best {kind}, {rival}: "
+        f"{metric.show(contest.score(rival))} for {kind}, {rival}: "
         f"{_difference(contest, gain)}."
     )
     return " ".join([comparison, *_meaning(contest, verdict, gains)])
@@ -42,6 +45,12 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
             f"{contest.facts(champion.twin).scored_on:,} rows, so the gain may come from the "
             "further rows and not from structure."
         ]
+    if verdict.outcome == "narrow gain":
+        close = champion.unbeaten[0]
+        return [
+            f"It beats random slices too. But it is not clearly better than {close}, which has "
+            f"{metric.show(contest.score(close))}: {_difference(contest, champion.over[close])}."
+        ]
     if verdict.outcome == "as random slices":
         assert champion.control and champion.control.score is not None
         return [f"But on random slices it has {metric.show(champion.control.score)}."]
@@ -59,9 +68,12 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
         unbeaten = champion.unbeaten[0]
         difference = _difference(contest, champion.over[unbeaten])
         sentences.append(f"But it is not clearly better than {unbeaten}: {difference}.")
-    elif helped := sorted({model.twin for model in gains.values() if model.verdict == "better"}):
+    elif helped := next((name for name in gains if gains[name].verdict == "better"), None):
+        twin = gains[helped].twin
+        before, after = (metric.show(contest.score(name)) for name in (twin, helped))
         sentences.append(
-            f"Slicing does improve on {' and '.join(helped)}, but not on every baseline."
+            f"Slicing does improve on {twin}, from {before} to {after} with {helped}, "
+            "but not on every baseline."
         )
     if verdict.outcome == "too few rows":
         sentences.append(f"A useful gain, {useful}, is not ruled out.")
