@@ -120,7 +120,7 @@ def simulated_contest(seed, kind, metric, costs, n_models, spread):
         )
         for number in range(n_models)
     }
-    recipes = {name: {"learner_name": "linear"} for name in results}
+    recipes = {name: {"learner_name": "linear", "view": None} for name in results}
     return Contest(dataset, folds, np.arange(600), scoring, recipes, results, {})
 
 

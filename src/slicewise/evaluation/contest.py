@@ -61,6 +61,9 @@ class Contest:
     def facts(self, name: str) -> ModelFacts:
         return self.results[name].facts
 
+    def has_users_segments(self, name: str) -> bool:
+        return bool((self.recipes[name]["view"] or {}).get("raw"))
+
     def twin(self, name: str) -> str | None:
         """None for a model without slices, and where the twin failed."""
         twin = self.recipes[name]["twin"]

@@ -85,10 +85,12 @@ class _Chooser:
                 )
         return dict(zip(self.tested, np.maximum(totals, 0).tolist(), strict=True))
 
-    def _complexity(self, name: str) -> tuple[bool, bool, bool]:
+    def _complexity(self, name: str) -> tuple[bool, ...]:
         learner = self.contest.recipes[name]["learner_name"]
+        has_slices = self.contest.facts(name).role != "flat"
         return (
-            self.contest.facts(name).role != "flat",
+            has_slices and not self.contest.has_users_segments(name),
             learner not in _SIMPLEST_LEARNERS,
+            has_slices,
             learner != "constant",
         )

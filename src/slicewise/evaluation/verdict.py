@@ -80,7 +80,7 @@ def _twin_had_all_rows(contest: Contest, name: str, gains: Gains) -> bool:
 def _is_narrow_gain(contest: Contest, name: str, gains: Gains) -> bool:
     """Only for segments that the user named: slices that we find can mimic any smooth surface."""
     return (
-        bool((contest.recipes[name]["view"] or {}).get("raw"))
+        contest.has_users_segments(name)
         and gains.verdict == "better"
         and not _is_negligible(contest, gains)
         and _twin_had_all_rows(contest, name, gains)
