@@ -43,8 +43,10 @@ def table_digest(path: Path) -> str:
 
 
 _source_digest = cache(file_digest)
+_is_file = cache(Path.is_file)
 
 
+@cache
 def _source(module: str) -> Path:
     return _PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
 
@@ -79,7 +81,7 @@ def reachable(roots: Iterable[str]) -> tuple[set[str], set[str]]:
                 pending.extend(name for file in _user_sources(package) for name in _imports(file))
         elif name in slicewise.__all__:
             pending.append(getattr(slicewise, name).__module__)
-        elif module not in ours and _source(module).is_file():
+        elif module not in ours and _is_file(_source(module)):
             ours.add(module)
             pending.extend(_imports(_source(module)))
     return ours, others - sys.stdlib_module_names
