@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import make_blobs
 
@@ -27,3 +28,28 @@ def local_rules(n_rows=600, seed=0):
     angle = 2 * np.pi * cluster / 3
     y = offsets[:, 0] * np.cos(angle) + offsets[:, 1] * np.sin(angle) > 0
     return offsets + np.array([[0, 0], [12, 0], [0, 12]])[cluster], y.astype(int), cluster
+
+
+def mixed_table(n_rows=600, seed=0):
+    """Each column tells of the score: a number with blanks, a date, a note and a pair of categories."""
+    generator, rules = np.random.default_rng(seed), np.random.default_rng(0)
+    store, product = generator.integers(14, size=(2, n_rows))
+    angry, days = generator.random(n_rows) < 0.4, generator.integers(700, size=n_rows)
+    amount = generator.normal(size=n_rows)
+    fillers = generator.choice(["parcel", "late", "again", "box", "driver", "door"], (n_rows, 5))
+    frame = pd.DataFrame(
+        {
+            "amount": np.where(generator.random(n_rows) < 0.1, np.nan, amount),
+            "store": pd.Categorical([f"s{number}" for number in store]),
+            "product": [f"p{number}" for number in product],
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"),
+            "member": generator.random(n_rows) < 0.5,
+            "note": [
+                " ".join([*words, "awful" if is_angry else "lovely"])
+                for words, is_angry in zip(fillers, angry, strict=True)
+            ],
+        }
+    )
+    weekend = frame["day"].dt.weekday.to_numpy() >= 5
+    score = amount + 2 * rules.normal(size=(14, 14))[store, product] + 2 * angry + 2 * weekend
+    return frame, score + 0.3 * generator.normal(size=n_rows)

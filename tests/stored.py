@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from samples import blobs
+from samples import blobs, mixed_table
+from scipy import sparse
 from sklearn.base import clone, is_regressor
 from sklearn.cluster import KMeans
 from sklearn.dummy import DummyClassifier, DummyRegressor
@@ -37,8 +38,20 @@ ESTIMATORS = (
     | {type(learner).__name__: learner for learner in [*SKLEARN_LEARNERS, StandardisedSVR()]}
     | {
         "BoostingClassifier": sw.BoostingClassifier(max_iter=3),
+        "BoostingRegressor": sw.BoostingRegressor(max_iter=3),
         "ClusteredClassifier": sw.ClusteredClassifier(
             clusterer=make_pipeline(MinMaxScaler(), KMeans(2))
+        ),
+        "frame": sw.AutoSliceRegressor(
+            settings={
+                "members": ["boosting"],
+                "boosting": {"max_iter": 2},
+                "trend": True,
+                "boosting_share": 1,
+            }
+        ),
+        "sparse": sw.AutoSliceClassifier(
+            settings={"members": ["linear"], "trend": False, "boosting_share": 1}
         ),
         "UMAPEmbedding": sw.UMAPEmbedding(n_epochs=20),
     }
@@ -52,12 +65,16 @@ def fitted(name):
     estimator = clone(ESTIMATORS[name])
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=0)
+    if name == "frame":
+        frame, score = mixed_table(900)
+        return estimator.fit(frame, score), frame[:6].astype(str).to_dict("list")
     target = X[:, 1] + y if is_regressor(estimator) else np.array(["a", "b", "c"], object)[y]
-    return estimator.fit(X, target), X[:6] * 1.1
+    return estimator.fit(sparse.csr_array(X) if name == "sparse" else X, target), X[:6] * 1.1
 
 
 def answers(model, rows):
     """From its most telling method."""
+    rows = pd.DataFrame(rows) if isinstance(rows, dict) else rows
     names = ["predict_proba", "predict", "transform"]
     if getattr(model, "classes_", None) is None:
         names.remove("predict_proba")
@@ -89,8 +106,7 @@ def attributes(models, folder):
 
 def _store(name, model, rows):
     if not (path := NEWEST / f"{name}.skops").exists():
-        table = pd.DataFrame(rows) if isinstance(rows, dict) else rows
-        save((model, rows, answers(model, table)), path)
+        save((model, rows, answers(model, rows)), path)
 
 
 if __name__ == "__main__":

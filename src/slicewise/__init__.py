@@ -15,7 +15,7 @@ PUBLIC_MODULES = {
     "estimators.costs": "CostSensitiveClassifier",
     "estimators.auto.estimators": "AutoSliceClassifier AutoSliceRegressor",
     "estimators.suggesting": "suggest",
-    "learners.boosting": "BoostingClassifier BoostingRegressor",
+    "learners.boosting.estimators": "BoostingClassifier BoostingRegressor",
     "learners.c45": "C45Classifier",
     "learners.kernel": "KernelClassifier KernelRegressor",
     "learners.logistic": "LogisticClassifier",

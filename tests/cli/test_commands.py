@@ -18,7 +18,7 @@ from studies import jobs_in, mlflow_server, write_table
 import slicewise as sw
 from slicewise.cli.main import main
 from slicewise.cli.study_folder import read_config, write_config
-from slicewise.files.errors import InputError
+from slicewise.core.errors import InputError
 
 pytestmark = pytest.mark.xdist_group("commands")
 

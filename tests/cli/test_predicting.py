@@ -13,13 +13,13 @@ from studies import in_process
 
 import slicewise as sw
 from slicewise.cli.main import main
+from slicewise.columns.column import Column
+from slicewise.columns.notation import with_calendar
+from slicewise.columns.reader import RowReader
+from slicewise.core.errors import InputError
 from slicewise.data.specs import DataSpec
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.notation import with_calendar
-from slicewise.data.tables.schema import RowReader
 from slicewise.data.user_table import load_table
 from slicewise.files import ledger
-from slicewise.files.errors import InputError
 from slicewise.models.pyfunc import _load_pyfunc
 
 pytestmark = pytest.mark.xdist_group("predicting")

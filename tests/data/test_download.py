@@ -6,9 +6,9 @@ import pytest
 from samples import public
 from studies import AFTER_PREPARE, QuietHandler, free_port, in_process, serving
 
+from slicewise.core.errors import InputError
 from slicewise.data.download import download
 from slicewise.data.locations import image_location
-from slicewise.files.errors import InputError
 from slicewise.files.store import fetch
 
 CONTENT = bytes(range(256)) * 500

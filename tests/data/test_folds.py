@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from slicewise.columns.column import Column
+from slicewise.core.errors import InputError
 from slicewise.data.copies import find_copies
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import make_folds
 from slicewise.data.screening import giveaways
 from slicewise.data.specs import Split
-from slicewise.data.tables.columns import Column
-from slicewise.files.errors import InputError
 
 
 def dataset_of(n_rows, seed):

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from slicewise.core.errors import InputError
 from slicewise.data import builtin
 from slicewise.data.reading_summary import describe_reading
 from slicewise.data.specs import DataSpec
 from slicewise.data.user_table import load_table
-from slicewise.files.errors import InputError
 
 N = 60
 X = np.random.default_rng(0).normal(size=N).round(4)

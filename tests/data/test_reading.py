@@ -13,11 +13,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from slicewise.columns.dates import parse_dates
+from slicewise.columns.numbers import parse_numbers
+from slicewise.core.errors import InputError
 from slicewise.data.specs import DataSpec
-from slicewise.data.tables.dates import parse_dates
-from slicewise.data.tables.numbers import parse_numbers
 from slicewise.data.user_table import load_table
-from slicewise.files.errors import InputError
 
 N = 30
 TABLE = pd.DataFrame(

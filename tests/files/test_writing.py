@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from slicewise.files.errors import redact
+from slicewise.core.errors import redact
 from slicewise.files.writing import atomic, write_csv
 
 

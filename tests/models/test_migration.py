@@ -11,8 +11,8 @@ from samples import ROOT
 from stored import FORMAT_1, ROWS, answers
 
 import slicewise as sw
+from slicewise.core.errors import InputError
 from slicewise.estimators.auto.features import KernelFeatures
-from slicewise.files.errors import InputError
 from slicewise.models import saving
 from slicewise.models.migration import current_path
 

@@ -4,7 +4,6 @@ import sys
 import zipfile
 
 import numpy as np
-import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from samples import blobs
@@ -22,7 +21,7 @@ from stored import (
 from studies import in_process
 
 import slicewise as sw
-from slicewise.files.errors import InputError
+from slicewise.core.errors import InputError
 from slicewise.files.failures import mark_failure
 from slicewise.models import saving
 from slicewise.models.stored_types import PATHS, SKLEARN_TAGS
@@ -85,7 +84,6 @@ def test_values_come_back_as_they_were_and_shared_ones_stay_shared(path):
 @pytest.mark.parametrize("file", STORED, ids=lambda file: f"{file.parent.name}/{file.stem}")
 def test_a_stored_model_predicts_as_it_did(file):
     model, rows, expected = sw.load(file)
-    rows = pd.DataFrame(rows) if isinstance(rows, dict) else rows
     np.testing.assert_allclose(answers(model, rows), expected, atol=1e-5)
 
 

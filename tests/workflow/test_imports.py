@@ -9,7 +9,7 @@ from samples import ROOT
 
 from slicewise.workflow.fingerprints import reachable
 
-LEARNING = ["core", "representations", "decompositions", "learners", "estimators"]
+LEARNING = ["core", "columns", "representations", "decompositions", "learners", "estimators"]
 # A package imports only from those before it.
 ORDER = [
     *LEARNING,
@@ -24,6 +24,9 @@ ORDER = [
 ]
 NUMERICAL = {
     "numpy",
+    "pandas",
+    "pyarrow",
+    "pydantic",
     "scipy",
     "sklearn",
     "numba",

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from slicewise.columns.options import ReadOptions
+from slicewise.core.errors import InputError
 from slicewise.data.locations import expand, file_name, is_url
-from slicewise.data.tables.options import ReadOptions
-from slicewise.files.errors import InputError
 
 
 def given(arguments: Namespace, *names: str) -> dict[str, Any]:

@@ -5,12 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from slicewise.columns.reader import require_column
 from slicewise.data.dataset import Dataset
-from slicewise.data.specs import Split
-from slicewise.data.tables.schema import require_column
-from slicewise.learners.kernel import AFFORDABLE_ROWS
 
-_SLICE_ROWS = 3000
 _ROWS_PER_CLUSTER = 100
 _MAX_CLASSES_FOR_PAIRS = 30
 
@@ -19,14 +16,8 @@ def slug(text: str) -> str:
     return re.sub(r"\W+", "-", text).strip("-")[:50] or "table"
 
 
-def _training_rows(dataset: Dataset) -> float:
-    """Of the model that is scored."""
-    n_rows = int((dataset.labelled & ~dataset.given_test).sum())
-    return n_rows if dataset.given_test.any() else n_rows * (1 - Split().test_size)
-
-
 def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str]) -> dict[str, Any]:
-    """The sliced models' twins are `kernel` and the baselines."""
+    """The config adds the baselines, and each sliced model's twin."""
     n_rows = int(dataset.labelled.sum())
     n_classes = 0 if dataset.classes is None else len(dataset.classes)
     names = [column.name for column in dataset.columns or []]
@@ -39,12 +30,10 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
         return {"method": "clustered", **linear, "clusterer": settings}
 
     models: dict[str, Any] = {
-        "kernel": {"method": "auto", "try_flat": False, "flat_rows": AFFORDABLE_ROWS},
+        "auto": {"method": "auto"},
         "clustered-linear": clustered("kmeans"),
         "leaves-linear": clustered("tree_leaves"),
     }
-    if _training_rows(dataset) > _SLICE_ROWS:
-        models["clustered-kernel"] = {"method": "auto", "try_flat": False}
     if n_classes > 2:
         models["class-tree"] = {"method": "class_tree", **linear}
     if 2 < n_classes <= _MAX_CLASSES_FOR_PAIRS:

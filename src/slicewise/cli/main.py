@@ -7,7 +7,7 @@ from importlib import import_module
 
 from slicewise import __version__
 from slicewise.config.metric_names import METRIC_NAMES
-from slicewise.files.errors import InputError, redact
+from slicewise.core.errors import InputError, redact
 
 _TASKS = ["classification", "regression"]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
+from slicewise.core.errors import InputError
 from slicewise.data.locations import expand, is_url
-from slicewise.files.errors import InputError
 from slicewise.files.ledger import result_paths
 from slicewise.files.writing import read_yaml
 

@@ -11,17 +11,17 @@ import pandas as pd
 
 from slicewise.cli.arguments import local_file, read_options
 from slicewise.cli.output_file import check_output
+from slicewise.columns.categories import respelled
+from slicewise.columns.inference import infer_column
+from slicewise.columns.parsing import parse_column
+from slicewise.columns.reader import RowReader, find_column
+from slicewise.columns.text import rows_named, texts
 from slicewise.core.arrays import Array
-from slicewise.data.tables.categories import respelled
+from slicewise.core.errors import InputError
 from slicewise.data.tables.extra_rows import empty_rows
 from slicewise.data.tables.formats import read_chunks
-from slicewise.data.tables.inference import infer_column
-from slicewise.data.tables.parsing import parse_column
-from slicewise.data.tables.schema import RowReader, find_column
 from slicewise.data.tables.source import Source
-from slicewise.data.tables.text import rows_named, texts
 from slicewise.evaluation.metrics import METRICS, Predictions
-from slicewise.files.errors import InputError
 from slicewise.files.ledger import staleness
 from slicewise.files.writing import write_csv
 from slicewise.models.saving import find_model, load
@@ -114,7 +114,7 @@ def command(arguments: Namespace) -> int:
     columns = model.columns or []
     with local_file(arguments.table) as path:
         check_output(arguments.out, path, model=model_file)
-        source = Source(path, read_options(arguments), [column.name for column in columns])
+        source = Source(read_options(arguments), path, [column.name for column in columns])
         if columns:
             source.code_page = columns[0].code_page
         prediction = _Prediction(model, RowReader(columns, source))

@@ -25,9 +25,9 @@ from slicewise.cli.study_folder import (
     write_config,
 )
 from slicewise.config.loading import at_key, load_study
+from slicewise.core.errors import InputError
 from slicewise.data.locations import file_name, hide_secrets, is_url
 from slicewise.files import locks
-from slicewise.files.errors import InputError
 from slicewise.workflow.conclusion import conclusion
 from slicewise.workflow.job import find_modules_in
 from slicewise.workflow.ownership import claim_folder, foreign_file_error, refuse_overwriting

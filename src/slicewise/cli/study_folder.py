@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from ruamel.yaml import YAML
 
+from slicewise.core.errors import InputError, redact
 from slicewise.files import ledger
-from slicewise.files.errors import InputError, redact
 from slicewise.files.writing import read_json, write_json, write_text
 
 CONFIG = "config.yaml"

@@ -10,13 +10,13 @@ from slicewise.cli.arguments import given, local_file, read_options
 from slicewise.cli.output_file import check_output
 from slicewise.cli.study_folder import CONFIG, read_config
 from slicewise.config.loading import load_study
+from slicewise.core.errors import InputError
 from slicewise.data.features import read_features
 from slicewise.data.locations import file_name, is_url
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import read_table
 from slicewise.data.target import read_target
 from slicewise.estimators.suggesting import suggest
-from slicewise.files.errors import InputError
 from slicewise.files.writing import write_csv, write_rows
 from slicewise.representations.encoding import TableEncoder
 from slicewise.representations.scaling import MixedScaler
@@ -62,7 +62,7 @@ def command(arguments: Namespace) -> int:
     for note in table.source.notes + features.notes:
         print(f"Note: {note}", file=sys.stderr)
     encoder = TableEncoder([column.kind for column in features.columns])
-    X = MixedScaler().fit_transform(encoder.fit_transform(features.X))
+    X = MixedScaler().fit_transform(encoder.fit_transform(features.parsed))
     y = np.where(labelled, y, np.nan)
     chosen = table.frame.iloc[suggest(X, y, arguments.count, regression=spec.task == "regression")]
     cells = chosen.astype(object).where(chosen.notna(), None)

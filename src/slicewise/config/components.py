@@ -4,7 +4,7 @@ import inspect
 from importlib import import_module
 from typing import Any
 
-from slicewise.files.errors import did_you_mean
+from slicewise.core.errors import did_you_mean
 
 # A component with its class found: {"class": "sklearn.svm.SVC", "params": {"C": 10}}.
 Recipe = dict[str, Any]

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from slicewise.config.schema import Claim, Dataset, Model, Representation, Study
+from slicewise.core.errors import InputError, did_you_mean, redact
 from slicewise.data.specs import Split
-from slicewise.files.errors import InputError, did_you_mean, redact
 
 _SECTIONS: dict[str, type[BaseModel]] = {
     "datasets": Dataset,

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from slicewise.config.components import Recipe
-from slicewise.files.errors import did_you_mean
+from slicewise.core.errors import did_you_mean
 from slicewise.models.migration import current_path
 
 Entry = tuple[str, dict[str, Any]]

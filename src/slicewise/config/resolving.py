@@ -13,8 +13,8 @@ from slicewise.config.methods import METHODS, estimator_recipe, method_settings
 from slicewise.config.names import plain, resolve
 from slicewise.config.schema import BASELINES, BUILT_IN_REPRESENTATIONS, Model, Study
 from slicewise.config.twins import add_twins, named_by_content
+from slicewise.core.errors import did_you_mean
 from slicewise.estimators.method import Method
-from slicewise.files.errors import did_you_mean
 
 
 class Resolver:

@@ -24,7 +24,7 @@ def with_writable_cache(define: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    return with_writable_cache(numba.njit(cache=True, nogil=True), function)
+    return with_writable_cache(numba.njit(cache=True, nogil=True, error_model="numpy"), function)
 
 
 def _private_folder() -> str:

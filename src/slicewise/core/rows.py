@@ -35,7 +35,14 @@ class Rows:
 
     @classmethod
     def read(
-        cls, X: Matrix, y: Any, *, classify: bool, weights: Any = None, groups: Any = None
+        cls,
+        X: Matrix,
+        y: Any,
+        *,
+        classify: bool,
+        weights: Any = None,
+        groups: Any = None,
+        copy_ids: Array | None = None,
     ) -> Self:
         """Encode the target. None and NaN mark unlabelled rows; rows of weight zero are dropped."""
         if y is None:
@@ -55,7 +62,8 @@ class Rows:
         encoded = np.zeros(len(target), values.dtype)
         encoded[labelled] = values
         group_codes = None if groups is None else np.unique(groups, return_inverse=True)[1]
-        rows = cls(X, encoded, classes, labelled, read_weights(weights, len(target)), group_codes)
+        weights = read_weights(weights, len(target))
+        rows = cls(X, encoded, classes, labelled, weights, group_codes, copy_ids)
         if rows.weights is None or rows.weights.all():
             return rows
         return rows.take(np.flatnonzero(rows.weights))
@@ -136,6 +144,10 @@ class Rows:
             return self
         weights = np.ones(len(self)) if self.weights is None else self.weights
         return replace(self.with_copy_ids(), weights=weights / typical)
+
+    def without_features(self) -> Self:
+        """For scoring, where taking rows should not copy them."""
+        return replace(self, X=np.zeros((len(self), 0)))
 
     def with_tamed_target(self) -> Self:
         if self.classes is not None:

@@ -1,9 +1,4 @@
-"""Decision trees as plain arrays, applied to many rows and trees at once.
-
-A tree is the sequence of its splits. All rows start in leaf 0, and split `s` moves the rows of one
-leaf that pass a test to the new leaf `s + 1`. So every row meets every split, but in vectorised
-operations on bytes, which for small trees beats following each row down its path.
-"""
+"""Decision trees as plain arrays, which outlive any library's versions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,86 +9,105 @@ import numpy as np
 from slicewise.core.arrays import Array, Matrix, blocks, dense
 from slicewise.core.threads import parallel_map
 
-# Sizes that keep the intermediate arrays in the cache.
-_BLOCK_CELLS = 2**18
-_BLOCK_ROWS = (256, 8192)
-_TEST_CELLS = 2**15
+_TASK_ROWS = 2048
 
-# For each node: left, right, feature_idx, num_threshold, missing_go_to_left and value. A parent
-# comes before its children, and a leaf's `left` is not positive.
+# As scikit-learn names them, for each node: left, right, feature_idx, num_threshold,
+# missing_go_to_left and value. A leaf's `left` is not positive.
 Nodes = Mapping[str, Array]
 
 
 @dataclass(frozen=True)
 class Trees:
-    """A row passes a test if its value is above the threshold, or is blank and `blank_passes`."""
+    """A row goes to the second child if its value is above the threshold.
 
+    A node's two children are neighbours. A leaf is its own first child, and no row passes its
+    threshold, so all rows can take the same number of steps.
+    """
+
+    # The columns that are read.
     columns: Array
-    # By test. `column` is a position in `columns`.
+    # By node. `column` is a position in `columns`, and `leaf` one in `values`.
     column: Array
     threshold: Array
     blank_passes: Array
-    # Splits by trees. Smaller trees end in splits of a leaf that no row is in.
-    test: Array
+    first_child: Array
     leaf: Array
-    # Trees by leaves.
+    # Leaves by outputs.
     values: Array
+    # By tree. Its leaves' values add to the outputs from `first_output` on.
+    root: Array
+    depth: Array
+    first_output: Array
+    # On the sums, so that values in single precision need not hold the target's unit.
+    factor: float = 1.0
 
     @classmethod
-    def from_nodes(cls, trees: Sequence[Nodes]) -> Self:
-        n_leaves = max(len(nodes["left"]) for nodes in trees) // 2 + 1
-        test = np.zeros((n_leaves - 1, len(trees)), np.int32)
-        leaf = np.full(test.shape, n_leaves, np.min_scalar_type(n_leaves))
-        values = np.zeros((len(trees), n_leaves))
-        tests: dict[tuple[int, float, bool], int] = {}
-        for tree, nodes in enumerate(trees):
-            leaf_of = np.zeros(len(nodes["left"]), int)
-            inner = nodes["left"] > 0
-            fields = ("left", "right", "feature_idx", "num_threshold", "missing_go_to_left")
-            by_field = [nodes[name][inner].tolist() for name in fields]
-            splits = zip(np.flatnonzero(inner), *by_field, strict=True)
-            for split, (node, left, right, column, threshold, blank_left) in enumerate(splits):
-                condition = column, threshold, not blank_left
-                test[split, tree] = tests.setdefault(condition, len(tests))
-                leaf[split, tree] = leaf_of[left] = leaf_of[node]
-                leaf_of[right] = split + 1
-            values[tree, leaf_of[~inner]] = nodes["value"][~inner]
-        column, threshold, blank_passes = np.reshape(list(tests), (-1, 3)).T
-        columns, column = np.unique(column.astype(int), return_inverse=True)
-        column = column.astype(np.int32)
-        return cls(columns, column, threshold.copy(), blank_passes > 0, test, leaf, values)
+    def of(
+        cls,
+        sizes: Array,
+        column: Array,
+        threshold: Array,
+        blank_passes: Array,
+        first_child: Array,
+        values: Array,
+        n_turns: int = 1,
+    ) -> Self:
+        """From trees of these `sizes` in a row. `first_child` counts within a tree; 0 marks a leaf.
 
-    def sums(self, X: Matrix, n_outputs: int = 1) -> Array:
-        """Rows by outputs: the sum of the leaves' values, where the trees take the outputs in turn."""
-        n_trees, n_leaves = self.values.shape
-        offsets = n_leaves * np.arange(n_trees)[:, None]
+        With `n_turns`, the trees take that many outputs in turn.
+        """
+        root = np.cumsum(sizes) - sizes
+        is_leaf = first_child == 0
+        first_child = np.where(
+            is_leaf, np.arange(len(is_leaf)), first_child + np.repeat(root, sizes)
+        )
+        columns = np.unique(column[~is_leaf]) if not is_leaf.all() else np.zeros(1, int)
+        depth_of, level = np.zeros(len(is_leaf), int), root
+        while len(level := first_child[level[~is_leaf[level]]]):
+            level = np.concatenate([level, level + 1])
+            depth_of[level] = depth_of.max() + 1
+        return cls(
+            columns,
+            np.where(is_leaf, 0, np.searchsorted(columns, column)).astype(np.uint32),
+            np.where(is_leaf, np.inf, threshold),
+            blank_passes & ~is_leaf,
+            first_child.astype(np.uint32),
+            (np.cumsum(is_leaf) - 1).clip(0).astype(np.uint32),
+            np.ascontiguousarray(values, np.result_type(values, np.float32)),
+            root.astype(np.uint32),
+            np.maximum.reduceat(depth_of, root),
+            np.arange(len(sizes)) % n_turns,
+        )
 
-        def sum_block(block: slice) -> Array:
-            leaves = self._leaves(self._passed(X[block]))
-            values = self.values.take(leaves + offsets)
-            return values.reshape(n_trees // n_outputs, n_outputs, -1).sum(axis=0).T
+    @classmethod
+    def from_nodes(cls, trees: Sequence[Nodes], n_turns: int = 1) -> Self:
+        fields = []
+        for nodes in trees:
+            left, right = nodes["left"], nodes["right"]
+            inner = np.flatnonzero(left > 0)
+            order = np.r_[0, np.column_stack([left[inner], right[inner]]).ravel()]
+            first_child = np.zeros(len(left), int)
+            first_child[inner] = 1 + 2 * np.arange(len(inner))
+            by_node = nodes["feature_idx"], nodes["num_threshold"], nodes["missing_go_to_left"] == 0
+            values = nodes["value"][order[first_child[order] == 0], None]
+            fields.append([*(array[order] for array in (*by_node, first_child)), values])
+        column, threshold, blank_passes, first_child, values = map(
+            np.concatenate, zip(*fields, strict=True)
+        )
+        sizes = np.array([len(nodes["left"]) for nodes in trees])
+        return cls.of(sizes, column, threshold, blank_passes, first_child, values, n_turns)
 
-        size = int(np.clip(_BLOCK_CELLS // n_trees, *_BLOCK_ROWS))
-        if X.shape[0] <= size:
-            return sum_block(slice(None))
-        return np.concatenate(parallel_map(sum_block, blocks(X.shape[0], size)))
+    def sums(self, X: Matrix, n_outputs: int = 1, n_jobs: int | None = None) -> Array:
+        """Rows by outputs: the sum of the values of the leaves that a row reaches."""
+        from slicewise.core.tree_walking import add_leaf_values  # Loads numba.
 
-    def _passed(self, X: Matrix) -> Array:
-        """Tests by rows."""
-        by_column = np.ascontiguousarray(dense(X[:, self.columns]).T, dtype=float)
-        passed = np.empty((len(self.column), X.shape[0]), bool)
-        for tests in blocks(len(passed), _TEST_CELLS // X.shape[0]):
-            values = by_column[self.column[tests]]
-            np.greater(values, self.threshold[tests, None], out=passed[tests])
-        if (blank := np.isnan(by_column)).any():
-            passed[self.blank_passes] |= blank[self.column[self.blank_passes]]
-        return passed
+        sums = np.zeros((X.shape[0], n_outputs))
+        nodes = self.column, self.threshold, self.blank_passes, self.first_child, self.leaf
+        trees = self.root, self.depth, self.first_output
 
-    def _leaves(self, passed: Array) -> Array:
-        """Trees by rows."""
-        leaves = np.zeros((len(self.values), passed.shape[1]), self.leaf.dtype)
-        for new_leaf, (test, leaf) in enumerate(zip(self.test, self.leaf, strict=True), 1):
-            moving = passed.take(test, axis=0)
-            moving &= leaves == leaf[:, None]
-            np.maximum(leaves, moving.view(np.uint8) * leaves.dtype.type(new_leaf), out=leaves)
-        return leaves
+        def add(block: slice) -> None:
+            rows = np.ascontiguousarray(dense(X[block][:, self.columns]), float)
+            add_leaf_values(rows, *nodes, self.values, *trees, sums[block])
+
+        parallel_map(add, blocks(X.shape[0], _TASK_ROWS), n_jobs)
+        return sums * self.factor

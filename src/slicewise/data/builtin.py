@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from slicewise.columns.column import Column
 from slicewise.core.arrays import Array
 from slicewise.data.dataset import Dataset
-from slicewise.data.tables.columns import Column
 
 _GARMENTS = np.array(
     ["T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"]

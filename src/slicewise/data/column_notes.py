@@ -5,11 +5,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.column import Column
+from slicewise.columns.dates import full_years, short_years
+from slicewise.columns.inference import obstacle
+from slicewise.columns.text import LOST_IN_PANDAS, distinct_texts, listed, rows_named
 from slicewise.core.arrays import Array
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.dates import full_years, short_years
-from slicewise.data.tables.inference import obstacle
-from slicewise.data.tables.text import LOST_IN_PANDAS, distinct_texts, listed, rows_named
 
 _NOTES_OF_A_KIND = 8
 _AS_CATEGORIES = "are read as categories"
@@ -33,6 +33,8 @@ class ColumnNotes:
     def remark_on(self, column: Column, cells: pd.Series, values: Array, words: Array) -> None:
         if column.kind == "category":
             remarks = _category_remarks(column, cells, column.name in self.categories)
+        elif column.kind == "text":
+            remarks = {}
         else:
             remarks = _value_remarks(column, cells, values, words)
         for kind, remark in remarks.items():

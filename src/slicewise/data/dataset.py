@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from slicewise.columns.column import Column
 from slicewise.core.arrays import Array
-from slicewise.data.tables.columns import Column
+from slicewise.core.parsed import Parsed
 
 
 @dataclass
 class Dataset:
     """`y` holds positions in `classes`, or numbers where that is None.
 
-    A table has `columns`, and `X` holds their parsed values, not yet encoded. `groups` numbers
-    the rows that must stay together; under a split by time they are periods, in order.
+    A table has `columns`, and `X` holds their parsed values, not yet encoded, and `texts` the
+    strings of its text columns.
+    `groups` numbers the rows that must stay together; under a split by time they are periods.
     `left_out` has the reason for each column of the table that is no feature.
     """
 
@@ -31,6 +33,11 @@ class Dataset:
     time_column: Column | None = None
     notes: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
+    texts: dict[int, Array] = field(default_factory=dict)
+
+    @property
+    def parsed(self) -> Parsed:
+        return Parsed(self.X, self.texts)
 
     @classmethod
     def from_arrays(cls, X: Array, labels: Array, n_test: int = 0) -> "Dataset":

@@ -12,8 +12,8 @@ import requests
 import tenacity
 from tqdm import tqdm
 
+from slicewise.core.errors import InputError, redact
 from slicewise.data.locations import MIRROR, is_url
-from slicewise.files.errors import InputError, redact
 from slicewise.files.writing import atomic
 
 _RETRY_SECONDS = 15

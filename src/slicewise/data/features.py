@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.column import Column
+from slicewise.columns.inference import are_words, infer_column
+from slicewise.columns.learning import learned
+from slicewise.columns.reader import require_column, texts_of
+from slicewise.columns.text import distinct_texts
 from slicewise.core.arrays import Array
+from slicewise.core.errors import InputError
+from slicewise.core.parsed import Parsed
 from slicewise.data.column_notes import ColumnNotes
 from slicewise.data.screening import reason_to_drop
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import Table, unreadable
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.inference import are_words, infer_column
-from slicewise.data.tables.notation import with_calendar, with_grouping
-from slicewise.data.tables.parsing import parse_column
-from slicewise.data.tables.schema import require_column
-from slicewise.data.tables.text import distinct_texts
-from slicewise.files.errors import InputError
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Features:
     """`left_out` has the reason for each column that is neither used nor the target or the split's."""
 
     columns: list[Column]
-    X: Array
+    parsed: Parsed
     left_out: dict[str, str]
     notes: list[str]
 
@@ -50,7 +50,8 @@ def read_features(table: Table, spec: DataSpec) -> Features:
         raise InputError(
             f"No column is left to learn from. {reasons}Add columns, or give --keep NAME."
         )
-    return Features(columns, X, notes.left_out | dropped, notes.sentences())
+    parsed = Parsed(X, texts_of(columns, table.frame))
+    return Features(columns, parsed, notes.left_out | dropped, notes.sentences())
 
 
 def _useful_columns(
@@ -81,16 +82,11 @@ def split_columns(table: Table, spec: DataSpec) -> tuple[str | None, str | None]
 
 
 def _learned(column: Column, cells: pd.Series) -> tuple[Column, Array, Array]:
-    """The column with all that prediction must know, its values, and the mask of its words."""
-    if column.kind == "date":
-        column = with_calendar(column, cells)
-    values, unparsed = parse_column(column, cells)
+    """A mistyped value is refused. The mask is of the words that stand among numbers or dates."""
+    column, values, unparsed = learned(column, cells)
     if unparsed.any():
         codes, distinct = distinct_texts(cells[unparsed])
         mistyped = ~are_words(distinct, np.bincount(codes))[codes]
         if mistyped.any():
             raise unreadable(column, cells[unparsed][mistyped], "or, for codes, --categories")
-    if column.kind == "number":
-        column = with_grouping(column, cells, values)
-    has_blanks = bool(np.isnan(values).any())
-    return replace(column, has_blanks=has_blanks, has_words=bool(unparsed.any())), values, unparsed
+    return column, values, unparsed

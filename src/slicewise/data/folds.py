@@ -14,10 +14,10 @@ from sklearn.model_selection import (
 )
 
 from slicewise.core.arrays import Array
+from slicewise.core.errors import InputError
 from slicewise.core.seeds import derive_seed
 from slicewise.data.dataset import Dataset
 from slicewise.data.specs import Split
-from slicewise.files.errors import InputError
 
 _MAX_ROWS_FOR_CV = 3000
 _ROWS_FOR_ONE_SELECTION_FOLD = 100_000

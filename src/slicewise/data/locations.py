@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from slicewise.files.errors import InputError
+from slicewise.core.errors import InputError
 
 MIRROR = "SLICEWISE_DATA_MIRROR"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+from slicewise.columns.column import CLOCK, Column
+from slicewise.columns.text import and_more, listed
 from slicewise.data.dataset import Dataset
-from slicewise.data.tables.columns import CLOCK, Column
-from slicewise.data.tables.text import and_more, listed
 
 _KINDS = {
     "number": "Numbers",
@@ -12,6 +12,7 @@ _KINDS = {
     "flag": "Yes or no",
     "date": "Dates",
     "category": "Categories",
+    "text": "Text",
 }
 _SHOWN = 12
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from slicewise.columns.column import Column
+from slicewise.columns.learning import hardly_repeats
+from slicewise.columns.text import BLANKS, UNCALCULATED
 from slicewise.core.arrays import Array
 from slicewise.core.seeds import sample_of
 from slicewise.data.dataset import Dataset
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.text import BLANKS, UNCALCULATED
 
 _NAMED_AS_KEY = re.compile(
     r"(?i:(^|[\W_])(id|key|no|nr|number|index|row)$|^id[\W_]|^unnamed)|[a-z]I[dD]$"
@@ -47,17 +48,7 @@ def _reason_for_category(column: Column, positions: Array) -> str | None:
         return "made of formulas without stored values"
     if len(column.categories) == 1:
         return "constant" if levels else "empty"
-    n_blank = 0 if column.blank_level is None else (positions == column.blank_level).sum()
-    n_filled = len(positions) - n_blank
-    # Where most cells are blank, having a value at all may tell something.
-    if len(levels) <= max(0.9 * n_filled, 0.5 * len(positions), 15):
-        return None
-    n_words = np.median([len(text.split()) for text in levels])
-    # Chinese and Japanese have no spaces between words.
-    n_wide = np.median([sum(letter >= "\u3000" for letter in text) for text in levels[:1000]])
-    if n_words >= 3 or n_wide >= 8:
-        return "free text"
-    return "an identifier" if n_words < 2 else "text that hardly repeats, such as names"
+    return "an identifier" if hardly_repeats(column, positions) else None
 
 
 def giveaways(dataset: Dataset, training: Array) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from slicewise.data.tables.options import ReadOptions
+from slicewise.columns.options import ReadOptions
 
 Source = Literal["table", "digits", "mnist", "fashion-mnist", "s-thing", "blobs"]
 Task = Literal["classification", "regression"]

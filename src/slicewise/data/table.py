@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from slicewise.columns.column import Column
+from slicewise.columns.inference import infer_column
+from slicewise.columns.notation import Notations
+from slicewise.columns.options import option_hint
+from slicewise.columns.parsing import parse_column
+from slicewise.columns.reader import require_column
 from slicewise.core.arrays import Array
+from slicewise.core.errors import InputError
 from slicewise.data.specs import DataSpec
-from slicewise.data.tables.columns import Column
 from slicewise.data.tables.extra_rows import without_extra_rows
 from slicewise.data.tables.formats import read_chunks
-from slicewise.data.tables.inference import infer_column
-from slicewise.data.tables.notation import Notations
-from slicewise.data.tables.options import option_hint
-from slicewise.data.tables.parsing import parse_column
-from slicewise.data.tables.schema import require_column
 from slicewise.data.tables.source import Source
-from slicewise.files.errors import InputError
 
 
 @dataclass
@@ -65,7 +65,7 @@ def unreadable(column: Column, cells: pd.Series, other_remedy: str = "") -> Inpu
 
 def read_table(path: str | Path, spec: DataSpec) -> Table:
     """A wrong target or a table past the limits is refused at the first sign."""
-    source = Source(Path(path), spec, [str(spec.target)], limited=True)
+    source = Source(spec, Path(path), [str(spec.target)], limited=True)
     chunks = []
     n_rows = 0
     for chunk in read_chunks(source):

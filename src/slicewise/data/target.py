@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.categories import category_key, respelled
+from slicewise.columns.inference import infer_column
+from slicewise.columns.parsing import parse_column
+from slicewise.columns.text import UNCALCULATED, listed, texts
 from slicewise.core.arrays import Array
+from slicewise.core.errors import InputError
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import Table
-from slicewise.data.tables.categories import category_key, respelled
-from slicewise.data.tables.inference import infer_column
-from slicewise.data.tables.parsing import parse_column
-from slicewise.data.tables.text import UNCALCULATED, listed, texts
-from slicewise.files.errors import InputError
 
 MAX_CLASSES = 1000
 _RARE = 5

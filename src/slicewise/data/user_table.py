@@ -6,17 +6,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.column import Column
+from slicewise.columns.notation import with_calendar
+from slicewise.columns.reader import RowReader
+from slicewise.columns.text import texts
 from slicewise.core.arrays import Array
+from slicewise.core.errors import InputError
+from slicewise.core.parsed import Parsed
 from slicewise.data.dataset import Dataset
 from slicewise.data.features import read_features, split_columns
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import Table, read_table
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.notation import with_calendar
-from slicewise.data.tables.schema import RowReader
-from slicewise.data.tables.text import texts
 from slicewise.data.target import check_classes, notes_on_labels, read_target
-from slicewise.files.errors import InputError
 
 _LEAST_LABELLED = 20
 _PERIODS = 90
@@ -29,22 +30,30 @@ def load_table(spec: DataSpec, table: str | Path, test: str | Path | None) -> Da
         training.infer(training.target)
     features = read_features(training, spec)
     tables = [training]
-    X = features.X
+    parsed = features.parsed
     notes = training.source.notes + features.notes
     if test is not None:
         tables.append(testing := read_table(test, spec))
         reader = RowReader(features.columns, testing.source)
-        X = np.vstack([X, reader.read(testing.frame)])
+        parsed = Parsed.stacked([parsed, reader.read(testing.frame)])
         testing.notations = reader.notations
         notes += [f"Test table: {note}" for note in testing.source.notes]
         notes += [f"In the test table there are {warning}." for warning in reader.warnings()]
 
     classes, y, labelled = read_target(tables, spec)
-    given_test = np.arange(len(X)) >= len(training.frame)
+    given_test = np.arange(len(parsed)) >= len(training.frame)
     row_numbers = np.concatenate([part.frame.index for part in tables])
     dataset = Dataset(
-        X, y, classes, labelled, given_test, row_numbers, features.columns, training.target
+        parsed.values,
+        y,
+        classes,
+        labelled,
+        given_test,
+        row_numbers,
+        features.columns,
+        training.target,
     )
+    dataset.texts = parsed.texts
     dataset.left_out = features.left_out
     dataset.notes = notes + _check_target(dataset, spec)
     if group:

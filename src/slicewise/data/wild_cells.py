@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slicewise.columns.column import Column
+from slicewise.columns.text import and_more
 from slicewise.core.arrays import Array
 from slicewise.core.outliers import is_wild, usual_range
 from slicewise.data.dataset import Dataset
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.text import and_more
 
 _NAMED_CELLS = 3
 _NAMED_COLUMNS = 5
@@ -28,7 +28,8 @@ def find_wild_cells(dataset: Dataset) -> WildCells:
     wild_rows = np.zeros(len(dataset.y), bool)
     findings = []
     for column, values in zip(dataset.columns or [], dataset.X.T, strict=False):
-        if column.kind != "category" and (wild := is_wild(values, usual_range(values))).any():
+        has_scale = column.kind not in ("category", "text")
+        if has_scale and (wild := is_wild(values, usual_range(values))).any():
             wild_rows |= wild
             findings.append(_finding(column, values, wild, dataset.row_numbers))
     limit = max(_MAX_UNSCORED_ROWS, _MAX_UNSCORED_SHARE * len(wild_rows))

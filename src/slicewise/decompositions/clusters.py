@@ -91,7 +91,8 @@ class Clusters:
                 cells, leaf_of = grow_cells(X, fitted, bound, clustering_seed)
             clusterings.append(Clustering(preparation, cells, len(slices), conditioner))
             for members, weights in self._members(cells, leaf_of, X, rows, n_jobs):
-                slices.append(Slice(f"cluster-{len(slices)}", members, weights))
+                own = leaf_of[members] == len(slices) - clusterings[-1].first_slice
+                slices.append(Slice(f"cluster-{len(slices)}", members, weights, own=own))
         return Plan(ClusterRouter(clusterings), slices)
 
     def _fit_clusterer(

@@ -25,16 +25,24 @@ class Slice:
     positive: Array | None = None
     # For a learner that finds its own structure, which unlabelled rows help with.
     unlabelled: Array | None = None
+    # For the learner's `fit_rows` on exactly these rows.
+    fit_params: dict[str, Any] | None = None
     learner_params: dict[str, Any] | None = None
+    # Among overlapping clusters, marks the rows whose nearest cluster this is.
+    own: Array | None = None
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A decomposition that chooses among kinds of model names its `kind`, and takes one in `plan`."""
+    """A decomposition that chooses among kinds of model names its `kind`, and takes one in `plan`.
+
+    Where the learner does the slicing, `control` has the slices in which it does so at random.
+    """
 
     router: Any
     slices: list[Slice]
     kind: str | None = None
+    control: list[Slice] | None = None
 
 
 class Decomposition(Protocol):

@@ -90,11 +90,16 @@ class SlicedEstimator(BaseEstimator):
         X = checked_input(self, X, reset=True)
         rows = Rows.read(X, y, classify=is_classifier(self), weights=sample_weight, groups=groups)
         seed = as_seed(self.random_state)
-        view = None if self.view is None else seeded_clone(self.view, seed).fit(rows.X)
-        routed_on = rows.X if view is None else as_floats(view.transform(rows.X))
+        view, routed_on = self._fit_view(rows, seed)
         self.fit_rows(rows, seed, routed_on, self._fit_parts(rows, seed))
         self.view_ = view
         return self
+
+    def _fit_view(self, rows: Rows, seed: int) -> tuple[Estimator, Matrix]:
+        if self.view is None:
+            return None, rows.X
+        view = seeded_clone(self.view, seed).fit(rows.X)
+        return view, as_floats(view.transform(rows.X))
 
     def fit_rows(
         self, rows: Rows, seed: int, routed_on: Matrix, parts: Sequence[Estimator] = ()
@@ -102,6 +107,15 @@ class SlicedEstimator(BaseEstimator):
         plan = self.decomposition().plan(replace(rows, X=routed_on), seed, self.n_jobs)
         fitted = self.fit_slices(rows, plan.slices, seed)
         return self.assemble(rows, plan, fitted, seed, routed_on, parts)
+
+    def fit_and_hold_out(self, rows: Rows) -> Array:
+        """Fit, and answer for the rows of `held_out_mask` as if they had not been seen."""
+        seed, wanted = as_seed(self.random_state), held_out_mask(rows)
+        view, routed_on = self._fit_view(rows, seed)
+        plan = self.decomposition().plan(replace(rows, X=routed_on), seed, self.n_jobs)
+        fitted = self.fit_slices(rows, plan.slices, seed, wanted)
+        self.assemble(rows, plan, fitted, seed, routed_on).view_ = view
+        return self.held_out_outputs(rows, fitted, np.flatnonzero(wanted), routed_on)
 
     def fit_slices(
         self, rows: Rows, slices: Sequence[Slice], seed: int, hold_out: Array | None = None
@@ -111,7 +125,7 @@ class SlicedEstimator(BaseEstimator):
         learner = self.learner()
         rows = self._for_learner(rows, self._conditioner(rows))
         if hold_out is None and self._needs_held_out():
-            hold_out = _held_out_mask(rows)
+            hold_out = held_out_mask(rows)
         fit_one = partial(fit_slice, learner, rows, seed=seed, hold_out=hold_out)
         if self.decomposition_type is Whole:  # A lone learner keeps the threads for itself.
             return [fit_one(piece, may_refuse=False) for piece in slices]
@@ -134,7 +148,7 @@ class SlicedEstimator(BaseEstimator):
         refused = any(result.model.refusal or result.inner_refusal for result in fitted)
         if refused:
             learner_rows = self._for_learner(rows, self.conditioner_)
-            hold_out = _held_out_mask(learner_rows) if self._needs_held_out() else None
+            hold_out = held_out_mask(learner_rows) if self._needs_held_out() else None
             fitted = with_fallback(
                 self.learner(), learner_rows, plan.slices, fitted, seed, hold_out
             )
@@ -223,7 +237,7 @@ class SlicedEstimator(BaseEstimator):
     def _sharpness(
         self, rows: Rows, fitted: Sequence[FittedSlice], seed: int, routed_on: Matrix
     ) -> float:
-        chosen = sample_of(np.flatnonzero(_held_out_mask(rows)), _HELD_OUT_ROWS, seed)
+        chosen = sample_of(np.flatnonzero(held_out_mask(rows)), _HELD_OUT_ROWS, seed)
         if not len(chosen):
             return 1.0
         combined = self.held_out_outputs(rows, fitted, chosen, routed_on)
@@ -273,7 +287,7 @@ class SlicedEstimator(BaseEstimator):
         return tags
 
 
-def _held_out_mask(rows: Rows) -> Array:
+def held_out_mask(rows: Rows) -> Array:
     """The rows on which assembling learns."""
     share = max(_HELD_OUT_ROWS / len(rows.known), _LEAST_HELD_OUT_SHARE)
     return np.asarray((rows.units <= share * 2.0**64) & rows.labelled)

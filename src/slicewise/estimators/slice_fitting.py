@@ -104,15 +104,22 @@ def fit_slice(
     slice_rows = _slice_rows(rows, piece)
     wanted = np.zeros(len(slice_rows), bool) if hold_out is None else hold_out[piece.rows]
     uninformed = rows.prior if piece.positive is None else np.full(2, 0.5)
+    seed = derive_seed(seed, piece.id)
     model, held_out, inner_refusal = _fit_holding_out(
-        learner, slice_rows, wanted, uninformed, derive_seed(seed, piece.id), may_refuse
+        learner, slice_rows, wanted, uninformed, seed, may_refuse, piece.fit_params or {}
     )
     seconds = time.perf_counter() - started
     return FittedSlice(model, piece.rows[wanted], held_out, seconds, inner_refusal)
 
 
 def _fit_holding_out(
-    learner: Estimator, rows: Rows, wanted: Array, uninformed: Array, seed: int, may_refuse: bool
+    learner: Estimator,
+    rows: Rows,
+    wanted: Array,
+    uninformed: Array,
+    seed: int,
+    may_refuse: bool,
+    fit_params: dict[str, Any],
 ) -> tuple[SliceModel, Array, str | None]:
     """The model on all `rows`, and what `cross_predict` gives."""
     copy = seeded_clone(learner, seed)
@@ -120,7 +127,7 @@ def _fit_holding_out(
         closed_form = copy.fit_holding_out(rows, wanted)
         model = _model(copy, rows)
         return model, model.aligned(closed_form), None
-    model = _fit(copy, rows, may_refuse)
+    model = _fit(copy, rows, may_refuse, **fit_params)
     if model.refusal:
         return model, np.full((int(wanted.sum()), len(uninformed)), np.nan), None
     return model, *cross_predict(learner, rows, wanted, uninformed, seed, may_refuse)
@@ -177,13 +184,13 @@ def _model(estimator: Estimator, rows: Rows, refusal: str | None = None) -> Slic
     return SliceModel(estimator, columns, rows.prior, len(rows.known), refusal)
 
 
-def _fit(learner: Estimator, rows: Rows, may_refuse: bool) -> SliceModel:
-    options = None if isinstance(learner, Learner) else fit_options(learner, rows)
+def _fit(learner: Estimator, rows: Rows, may_refuse: bool, **fit_params: Any) -> SliceModel:
+    options = None if getattr(learner, "takes_rows", False) else fit_options(learner, rows)
     if _nothing_to_learn(rows):
         return _model(None, rows)
     try:
         if options is None:
-            learner.fit_rows(rows)
+            learner.fit_rows(rows, **fit_params)
         else:
             learner.fit(rows.X, rows.labels, **options)
             # Some only object when they predict, such as k neighbours among fewer rows.

@@ -30,6 +30,8 @@ def model_details(
         "sliced": facts.role == "sliced",
         "folds": facts.fold_scores,
         "tree": description.get("tree"),
+        "members": description.get("members", []),
+        "chosen": description.get("chosen", {}),
         "silhouette": profile and profile["silhouette"],
         "slices": slices,
     }

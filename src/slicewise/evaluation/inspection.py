@@ -9,11 +9,17 @@ from slicewise.core.arrays import Estimator
 from slicewise.decompositions.plan import Whole
 from slicewise.estimators.clustered import RoutedEstimator
 from slicewise.estimators.engine import SlicedEstimator
-from slicewise.models.study_model import routing_model
+from slicewise.models.study_model import chosen_pipelines, routing_model
+
+_DRAWN_FROM_LABELS = ("target_means_", "crosses_", "texts_", "relevance", "gains")
 
 
 def _engines(estimator: Estimator) -> Iterator[SlicedEstimator]:
     """The estimator and, where one learner does all its work, slicewise's estimators inside that."""
+    if members := chosen_pipelines(estimator):
+        for member in members:
+            yield from _engines(member)
+        return
     estimator = getattr(estimator, "best_estimator_", estimator)
     estimator = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     if isinstance(estimator, SlicedEstimator):
@@ -47,8 +53,7 @@ def is_planned_with_labels(estimator: Estimator, view: list[Estimator]) -> bool:
     clusterers = [clustering.cells.clusterer for clustering in clusterings]
     return any(
         get_tags(step).target_tags.required
-        or getattr(step, "target_means_", None)
-        or getattr(step, "relevance", 0)
+        or any(getattr(step, name, None) for name in _DRAWN_FROM_LABELS)
         for step in [*view, *steps, *clusterers]
         if step is not None
     )

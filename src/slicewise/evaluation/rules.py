@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
+from slicewise.columns.column import Column
+from slicewise.columns.text import BLANKS
 from slicewise.core.arrays import Array
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.text import BLANKS
 from slicewise.representations.encoding import Feature, TableEncoder
 
 _DEPTH = 3
@@ -32,8 +32,8 @@ class RuleFinder:
 
     def describe(self, inside: Array) -> dict[str, Any]:
         """The rule; its precision and recall; and a note if the cluster says nothing new."""
-        if inside.all() or not inside.any():
-            return {"rule": "all rows" if inside.any() else None}
+        if inside.all() or not inside.any() or not self.features:
+            return {"rule": "all rows" if inside.all() else None}
         gaps = np.abs(self.X[inside].mean(axis=0) - self.X.mean(axis=0)) / (
             self.X.std(axis=0) + 1e-300
         )

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from slicewise.files.errors import InputError
+from slicewise.core.errors import InputError
 from slicewise.files.ledger import FOLDER
 
 

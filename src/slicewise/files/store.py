@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from slicewise.files.errors import DamagedFileError
+from slicewise.core.errors import DamagedFileError
 from slicewise.files.writing import atomic
 
 

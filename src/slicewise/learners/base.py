@@ -14,6 +14,7 @@ from slicewise.core.rows import Rows
 class Learner(BaseEstimator):
     """`fit_rows` and `outputs` neither check nor tame rows: the engine does, once for all slices."""
 
+    takes_rows = True
     # Set by a learner that wild cells upset. Trees read only the order of a column's values.
     usual_: Array | None = None
 

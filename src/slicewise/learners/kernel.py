@@ -44,6 +44,11 @@ class _KernelLearner(Learner):
         """Fit, and give the `wanted` rows' outputs as if each, with its group, were left out."""
         return self._fit_rows(self._adopt(rows), wanted)
 
+    def held_out_scores(self, rows: Rows, wanted: Array) -> Array:
+        """The same before calibration, with a column for every class, for judging settings."""
+        held_out, scores = self._solve(rows, wanted, 0)
+        return np.asarray(scores[wanted[held_out]])
+
     def _fit_rows(self, rows: Rows, wanted: Array) -> Array:
         raise NotImplementedError
 

@@ -22,7 +22,10 @@ _ADDED_IN_2: dict[str, State] = {
         "flat_rows": None,
         "settings": None,
         "settings_": None,
+        "members_": [],
     },
+    "BoostingClassifier BoostingRegressor": {"n_bags": None, "n_jobs": None},
+    "BoostingRegressor": {"loss": None},
     "ClassTreeClassifier ClusteredClassifier ClusteredRegressor DiscriminantClassifier "
     "FlatClassifier FlatRegressor HybridClassifier OneVsOneClassifier OneVsRestClassifier "
     "SegmentedClassifier SegmentedRegressor KernelFeatures TreeLeaves": {"conditioner_": None},
@@ -38,10 +41,11 @@ _ADDED_IN_2: dict[str, State] = {
         "offsets": (0,),
         "zone": "",
         "blank_level": None,
+        "has_text": False,
         "hashes": None,
         "salt": "",
     },
-    "KernelFeatures": {"floor_": None},
+    "KernelFeatures": {"floor_": None, "gains": None, "focus": 0.0, "columns_": None},
     "KMedoids MixedScaler": {"usual_": None},
     "SegmentedClassifier": {"calibrate": False},
     "SliceModel": {"sides": None},
@@ -50,6 +54,8 @@ _ADDED_IN_2: dict[str, State] = {
         "random_state": None,
         "usual_ranges_": {},
         "target_means_": {},
+        "crosses_": [],
+        "texts_": {},
     },
 }
 
@@ -62,10 +68,18 @@ def current_path(path: str) -> str:
 def _from_format_1(tag: str, state: State) -> State:
     from slicewise.core.trees import Trees
     from slicewise.decompositions.tree_leaves import numbered_leaves
+    from slicewise.learners.boosting.losses import LOGISTIC, NAMES, SOFTMAX
 
     if "booster_" in state:
         baseline, *trees = state.pop("booster_")
-        state |= {"baseline_": baseline.ravel(), "trees_": Trees.from_nodes(trees)}
+        n_turns = baseline.size
+        state |= {"baseline_": baseline.ravel(), "trees_": Trees.from_nodes(trees, n_turns)}
+        state["loss_"] = (
+            "squared"
+            if tag == "BoostingRegressor"
+            else NAMES[LOGISTIC if n_turns == 1 else SOFTMAX]
+        )
+        state |= {"n_iter_": len(trees) // n_turns, "feature_importances_": None}
     if tag == "TreeLeaves" and "tree_" in state:
         nodes = state["tree_"]
         state["tree_"] = numbered_leaves(

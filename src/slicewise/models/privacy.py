@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from slicewise.columns.categories import with_hashed_levels, without_levels
+from slicewise.columns.column import Column
 from slicewise.core.arrays import Estimator
-from slicewise.data.tables.categories import with_hashed_levels, without_levels
-from slicewise.data.tables.columns import Column
 from slicewise.models.novelty import Novelty
 
 

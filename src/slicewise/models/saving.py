@@ -9,7 +9,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from slicewise import __version__
-from slicewise.files.errors import InputError
+from slicewise.core.errors import InputError
 from slicewise.files.failures import failure_in
 from slicewise.files.writing import atomic
 from slicewise.models.codec import read_model, write_model

@@ -9,18 +9,22 @@ from importlib import import_module
 from typing import Any
 
 import slicewise
-from slicewise.files.errors import InputError
+from slicewise.core.errors import InputError
 
 State = dict[str, Any]
 
 _PARTS = {
     "Axes": "slicewise.representations.axes.Axes",
+    "BlendClassifier": "slicewise.estimators.auto.blend.BlendClassifier",
+    "BlendRegressor": "slicewise.estimators.auto.blend.BlendRegressor",
     "Cells": "slicewise.decompositions.cells.Cells",
     "ClusterRouter": "slicewise.decompositions.clusters.ClusterRouter",
     "Clustering": "slicewise.decompositions.clusters.Clustering",
-    "Column": "slicewise.data.tables.columns.Column",
+    "Column": "slicewise.columns.column.Column",
     "Conditioner": "slicewise.core.conditioning.Conditioner",
+    "Cross": "slicewise.representations.crosses.Cross",
     "Feature": "slicewise.representations.encoding.Feature",
+    "FrameEncoder": "slicewise.representations.frames.FrameEncoder",
     "KernelExpansion": "slicewise.learners.kernel_ridge.KernelExpansion",
     "KernelFeatures": "slicewise.estimators.auto.features.KernelFeatures",
     "LogisticStack": "slicewise.learners.logistic.LogisticStack",
@@ -28,11 +32,14 @@ _PARTS = {
     "RawColumn": "slicewise.representations.encoding.RawColumn",
     "SegmentRouter": "slicewise.decompositions.segments.SegmentRouter",
     "SliceModel": "slicewise.estimators.slice_fitting.SliceModel",
+    "SparseScaler": "slicewise.estimators.auto.features.SparseScaler",
     "StandardisedSVR": "slicewise.learners.svm.StandardisedSVR",
     "StudyModel": "slicewise.models.study_model.StudyModel",
     "TableEncoder": "slicewise.representations.encoding.TableEncoder",
+    "TextProjection": "slicewise.representations.text.TextProjection",
     "TreeRouter": "slicewise.decompositions.class_trees.TreeRouter",
     "Trees": "slicewise.core.trees.Trees",
+    "Trend": "slicewise.estimators.auto.trend.Trend",
 }
 # Stored as their parameters and public attributes, which scikit-learn keeps between versions.
 SKLEARN_TAGS = {

@@ -9,32 +9,39 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
+from slicewise.columns.column import Column
+from slicewise.columns.reader import RowReader
 from slicewise.core.arrays import Array, Estimator, Matrix
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.schema import RowReader
+from slicewise.core.errors import InputError
+from slicewise.core.parsed import Parsed
 from slicewise.decompositions.class_trees import TreeRouter
 from slicewise.estimators.clustered import RoutedEstimator
 from slicewise.estimators.combinations.decisions import decide
-from slicewise.files.errors import InputError
 from slicewise.models.novelty import Novelty
 from slicewise.models.privacy import blind_to_categories, columns_read, concealed, ignores_features
 
 
-def apply_steps(steps: list[Estimator], X: Array) -> Matrix:
+def apply_steps(steps: list[Estimator], X: Matrix | Parsed) -> Matrix:
     for step in steps:
         X = step.transform(X)
     return X
+
+
+def chosen_pipelines(learner: Estimator) -> list[Pipeline]:
+    """The members of the blend that an `AutoSlice` learner chose, or its one pipeline."""
+    chosen = getattr(learner, "best_estimator_", None)
+    if not isinstance(chosen, Pipeline):
+        return []
+    return list(getattr(chosen[-1], "members_", {"only": chosen}).values())
 
 
 def routing_model(estimator: Estimator) -> tuple[list[Estimator], RoutedEstimator] | None:
     """The model that sends rows to slices, if any, and the steps before it. Looks inside the search."""
     if isinstance(estimator, RoutedEstimator):
         return [], estimator
-    if len(estimator.models_) != 1:
-        return None
-    chosen = getattr(estimator.estimators_[0], "best_estimator_", None)
-    if isinstance(chosen, Pipeline) and isinstance(chosen[-1], RoutedEstimator):
-        return [step for _, step in chosen.steps[:-1]], chosen[-1]
+    for chosen in chosen_pipelines(estimator.estimators_[0]) if len(estimator.models_) == 1 else []:
+        if isinstance(chosen[-1], RoutedEstimator):
+            return [step for _, step in chosen.steps[:-1]], chosen[-1]
     return None
 
 
@@ -104,7 +111,7 @@ class StudyModel:
         table.insert(0, "row", np.arange(1, len(table) + 1))
         return table.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else table
 
-    def explain_values(self, values: Array) -> pd.DataFrame:
+    def explain_values(self, values: Parsed) -> pd.DataFrame:
         """The prediction, the probabilities, what decided, and whether the row is far from training."""
         outputs = self.outputs(values)
         table: dict[str, Any] = {"prediction": self.decisions(outputs)}
@@ -117,11 +124,11 @@ class StudyModel:
         table["far_from_training"] = is_far | encoder.has_wild_values(values)
         return pd.DataFrame(table)
 
-    def read(self, rows: Any, reader: RowReader) -> Array:
+    def read(self, rows: Any, reader: RowReader) -> Parsed:
         """The rows' parsed values, which `outputs` takes."""
         if self.columns is None:
             try:
-                values = np.asarray(check_array(rows, dtype=[float, np.float32, np.uint8]))
+                values = Parsed(check_array(rows, dtype=[float, np.float32, np.uint8]))
             except ValueError as error:
                 raise InputError(f"The model takes a matrix of numbers. {error}") from None
         elif isinstance(rows, pd.DataFrame | dict) or isinstance(rows[0], dict):
@@ -129,13 +136,11 @@ class StudyModel:
         else:
             names = [column.name for column in self.columns]
             values = reader.read(pd.DataFrame(rows, columns=names))
-        if values.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"The model takes {self.n_features_in_} columns, not {values.shape[1]}."
-            )
+        if (n_columns := values.values.shape[1]) != self.n_features_in_:
+            raise InputError(f"The model takes {self.n_features_in_} columns, not {n_columns}.")
         return values
 
-    def _read_and_warn(self, rows: Any) -> Array:
+    def _read_and_warn(self, rows: Any) -> Parsed:
         if not len(rows):
             raise InputError("There are no rows to predict.")
         reader = RowReader(self.columns or [])
@@ -144,7 +149,7 @@ class StudyModel:
             warnings.warn("; ".join(surprises), stacklevel=3)
         return values
 
-    def outputs(self, values: Array) -> Array:
+    def outputs(self, values: Parsed) -> Array:
         routed_on = None if self.view is None else apply_steps(self.view, values)
         X = apply_steps(self.representation, values)
         return np.asarray(self.estimator.outputs(X, routed_on))
@@ -154,7 +159,7 @@ class StudyModel:
             return outputs[:, 0]
         return np.asarray(self.classes_[decide(outputs, self.costs)])
 
-    def slices(self, values: Array) -> Array | None:
+    def slices(self, values: Parsed) -> Array | None:
         """Each row's nearest slice, for a model that routes rows."""
         if routing_model(self.estimator) is None:
             return None
@@ -170,7 +175,7 @@ class StudyModel:
         names = [f"{column.name} = {column.show(value)}" for value in routed.router_.values]
         return [*names, "flat"]
 
-    def deciders(self, values: Array, predictions: Array) -> Array:
+    def deciders(self, values: Parsed, predictions: Array) -> Array:
         """For each row, its slice, or the nodes on the class tree's path to its prediction."""
         if (slices := self.slices(values)) is not None:
             return np.array(self.slice_names())[slices]

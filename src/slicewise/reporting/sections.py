@@ -46,6 +46,7 @@ def section(summary: Summary, brief: bool) -> dict[str, Any]:
         "metric": METRICS[summary["metric"]],
         "decision_metric": METRICS[summary["decision_metric"]],
         "table_one": classic_against_clustered(summary),
+        "blends": {name: models[name]["members"] for name in featured if models[name]["members"]},
         "profiles": {name: models[name]["slices"] for name in summary["profiled"]},
         "confusions": {
             row["model"]: _confusions(models[row["model"]]["confusions"], classes)

@@ -9,10 +9,19 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from slicewise.core.arrays import Array, blocks, extremes, fill_blanks
 from slicewise.core.conditioning import far_origins
 from slicewise.core.outliers import is_wild, tamed, usual_range
+from slicewise.core.parsed import Parsed
 from slicewise.core.rows import Rows
-from slicewise.representations.target_encoding import encode_levels
+from slicewise.core.seeds import as_seed
+from slicewise.core.threads import one_native_thread, parallel_map
+from slicewise.representations.crosses import Cross, useful_crosses
+from slicewise.representations.target_encoding import CrossFitting
+from slicewise.representations.text import TextProjection, fit_text
 
 MAX_CATEGORIES = 50
+# A category with more levels also gives each level's frequency and mean target.
+_FEW_LEVELS = 12
+# In standard errors, what a category's spelling must tell beyond its levels.
+_LEAST_TEXT_EVIDENCE = 2
 # A column that some model is segmented by is one-hot encoded further, within these bounds.
 _MAX_SEGMENT_LEVELS = 1000
 _MAX_SEGMENT_CELLS = 100_000_000
@@ -33,7 +42,7 @@ class Feature:
     """One output column, made from one input `column`.
 
     `part` is "value", "blank", "wild", a part of a date, "is" (the level `category`), "frequency",
-    or "target" (the target's mean in the level, for the output `category`).
+    "target" (the target's mean in the level, for the output `category`), "cross" or "text".
     """
 
     column: int
@@ -45,8 +54,9 @@ class Feature:
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Fill and mark blanks, tame and mark wild values, unfold dates, and encode every category.
 
-    The commonest levels are one-hot encoded. A column with more also gives each level's frequency
-    and mean target, which `fit_transform` cross-fits so that no row sees its own target.
+    The commonest levels are one-hot encoded. A column with many also gives each level's frequency
+    and mean target, as do the pairs of such columns that tell more than their parts. Text gives
+    its main axes and a prediction. `fit_transform` cross-fits all that draws on the target.
 
     Parameters
     ----------
@@ -67,34 +77,82 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.segment_columns = segment_columns
         self.random_state = random_state
 
-    def fit(self, X: Array, y: Rows | None = None) -> Self:
+    def fit(self, X: Array | Parsed, y: Rows | None = None) -> Self:
         """`y` gives the target, the labelled rows, and the groups to hold out together."""
-        self._learn(X, y)
+        self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Array, y: Rows | None = None) -> Array:
-        cross_fitted = self._learn(X, y)
-        encoded = self.transform(X)
-        for position, feature in enumerate(self.features_):
-            if feature.part == "target" and y is not None:
-                encoded[y.known, position] = cross_fitted[feature.column][:, feature.category]
-        return encoded
-
-    def _learn(self, X: Array, target: Rows | None) -> dict[int, Array]:
-        """Gives the labelled rows' cross-fitted target means, by column."""
+    def fit_transform(self, X: Array | Parsed, y: Rows | None = None) -> Array:
+        parsed, kinds = Parsed.of(X), self.kinds or []
+        values = parsed.values
         self.features_: list[Feature] = []
         self.frequencies_: dict[int, Array] = {}
         self.usual_ranges_: dict[int, Array] = {}
         self.target_means_: dict[int, Array] = {}
-        self.single_ = X.size > _MAX_CELLS_IN_DOUBLE and not self._has_far_columns(X)
-        for column in self.use or range(len(self.kinds or [])):
-            if (self.kinds or [])[column] == "category":
-                self._add_category(column, X[:, column])
-            else:
-                self._add_number(column, X[:, column])
-        if target is None:
-            return {}
-        return {column: self._add_target_means(column, X, target) for column in self.frequencies_}
+        self.crosses_: list[Cross] = []
+        self.texts_: dict[int, TextProjection] = {}
+        self.single_ = values.size > _MAX_CELLS_IN_DOUBLE and not self._has_far_columns(values)
+        if self.kinds is None:
+            return self.transform(X)
+        for column in self.use or range(len(kinds)):
+            if kinds[column] == "category":
+                self._add_category(column, values[:, column])
+            elif kinds[column] != "text":
+                self._add_number(column, values[:, column])
+        fitting = None if y is None else CrossFitting.of(y, self.random_state)
+        with one_native_thread():
+            means, crosses = self._add_levels(values, fitting) if fitting else ({}, [])
+        texts = self._add_texts(parsed, fitting, means)
+        encoded = self._encoded(values, [*(cross(values) for cross in self.crosses_), *texts])
+        if fitting:
+            self._cross_fit(encoded, fitting.rows, means, crosses)
+        return encoded
+
+    def _add_levels(self, X: Array, fitting: CrossFitting) -> tuple[dict[int, Array], list[Array]]:
+        """Gives the labelled rows' cross-fitted columns: by category, and by cross."""
+        means = {}
+        for column, frequencies in self.frequencies_.items():
+            levels = _levels(X[:, column], len(frequencies))
+            self.target_means_[column], means[column] = fitting.level_means(
+                levels, len(frequencies)
+            )
+            self.features_ += [Feature(column, "target", n) for n in range(means[column].shape[1])]
+        crosses = useful_crosses(X, means, list(self.usual_ranges_), fitting)
+        for cross in (candidate.cross for candidate in crosses):
+            self.crosses_.append(cross)
+            self.features_ += [Feature(cross.columns[0], "cross")] * cross.table.shape[1]
+        return means, [candidate.cross_fitted for candidate in crosses]
+
+    def _add_texts(
+        self, parsed: Parsed, fitting: CrossFitting | None, means: dict[int, Array]
+    ) -> list[Array]:
+        """Gives the rows' columns for each text that is kept."""
+        seed, kept = as_seed(self.random_state), []
+        columns = [column for column in parsed.texts if column in (self.use or [column])]
+        fits = parallel_map(lambda column: fit_text(parsed.texts[column], fitting, seed), columns)
+        for column, fitted in zip(columns, fits, strict=True):
+            if fitted is None:
+                continue
+            projection, encoded = fitted
+            if fitting and column in means:
+                scores = encoded[fitting.rows, -means[column].shape[1] :]
+                if fitting.evidence(scores, [means[column]]) < _LEAST_TEXT_EVIDENCE:
+                    continue
+            self.texts_[column] = projection
+            self.features_ += [Feature(column, "text")] * encoded.shape[1]
+            kept.append(encoded)
+        return kept
+
+    def _cross_fit(
+        self, encoded: Array, rows: Array, means: dict[int, Array], crosses: list[Array]
+    ) -> None:
+        """Make the training rows look as new rows will: without their own target, or their count."""
+        parts = np.array([feature.part for feature in self.features_])
+        for part, columns in (("target", list(means.values())), ("cross", crosses)):
+            if columns:
+                encoded[np.ix_(rows, parts == part)] = np.hstack(columns)
+        counts = np.expm1(encoded[:, parts == "frequency"]).round()
+        encoded[:, parts == "frequency"] = np.log1p(np.maximum(counts - 1, 0))
 
     def _has_far_columns(self, X: Array) -> bool:
         """Such as time stamps, whose differences single precision would lose."""
@@ -123,32 +181,35 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         commonest = _commonest(counts, max(limit, MAX_CATEGORIES))
         seen = commonest[counts[commonest] > 0] if counts.any() else commonest
         self.features_ += [Feature(column, "is", int(category)) for category in seen]
-        if np.count_nonzero(counts) > MAX_CATEGORIES:
+        if np.count_nonzero(counts) > _FEW_LEVELS:
             self.frequencies_[column] = np.append(np.log1p(counts), 0)
             self.features_.append(Feature(column, "frequency"))
 
-    def _add_target_means(self, column: int, X: Array, target: Rows) -> Array:
-        n_levels = len(self.frequencies_[column])
-        means, cross_fitted = encode_levels(X[:, column], n_levels, target, self.random_state)
-        self.target_means_[column] = means
-        self.features_ += [Feature(column, "target", output) for output in range(means.shape[1])]
-        return cross_fitted
-
-    def has_wild_values(self, X: Array) -> Array:
+    def has_wild_values(self, X: Parsed) -> Array:
         """For each row."""
         wild = np.zeros(len(X), bool)
         for column, usual in self.usual_ranges_.items():
-            wild |= is_wild(X[:, column], usual)
+            wild |= is_wild(X.values[:, column], usual)
         return wild
 
-    def transform(self, X: Array) -> Array:
-        dtype = np.float32 if self.single_ else np.float64
+    def transform(self, X: Array | Parsed) -> Array:
+        parsed = Parsed.of(X)
         if self.kinds is None:
-            return X.astype(dtype, copy=False)
-        encoded = np.empty((len(X), len(self.features_)), dtype)
+            return parsed.values.astype(np.float32 if self.single_ else np.float64, copy=False)
+        crosses = [cross(parsed.values) for cross in self.crosses_]
+        texts = [projection(parsed.texts[column]) for column, projection in self.texts_.items()]
+        return self._encoded(parsed.values, crosses + texts)
+
+    def _encoded(self, X: Array, last_columns: list[Array]) -> Array:
+        encoded = np.empty((len(X), len(self.features_)), np.float32 if self.single_ else float)
+        n_first = len(self.features_) - sum(columns.shape[1] for columns in last_columns)
         for block in blocks(len(X), 4096):  # Blocks that fit the cache, as access is by column.
-            for position, feature in enumerate(self.features_):
-                encoded[block, position] = self._values(feature, X[block, feature.column])
+            by_column = np.ascontiguousarray(X[block].T)
+            features = [
+                self._values(one, by_column[one.column]) for one in self.features_[:n_first]
+            ]
+            features += [column for columns in last_columns for column in columns[block].T]
+            encoded[block] = np.array(features, encoded.dtype).T
         return encoded
 
     def _values(self, feature: Feature, values: Array) -> Array:
@@ -182,9 +243,13 @@ def _segment_levels(counts: Array) -> int:
     return min(n_large, _MAX_SEGMENT_LEVELS, _MAX_SEGMENT_CELLS // max(int(counts.sum()), 1))
 
 
-def _look_up(by_level: Array, levels: Array) -> Array:
-    """The last entry is for levels that training did not see."""
-    return by_level[np.fmin(levels, len(by_level) - 1).astype(int)]
+def _levels(values: Array, n_levels: int) -> Array:
+    """The last level is for those that training did not see."""
+    return np.asarray(np.fmin(values, n_levels - 1).astype(int))
+
+
+def _look_up(by_level: Array, values: Array) -> Array:
+    return by_level[_levels(values, len(by_level))]
 
 
 class RawColumn(TransformerMixin, BaseEstimator):
@@ -193,8 +258,8 @@ class RawColumn(TransformerMixin, BaseEstimator):
     def __init__(self, column: int = 0):
         self.column = column
 
-    def fit(self, X: Array, y: Any = None) -> Self:
+    def fit(self, X: Parsed, y: Any = None) -> Self:
         return self
 
-    def transform(self, X: Array) -> Array:
-        return np.asarray(X[:, [self.column]])
+    def transform(self, X: Parsed) -> Array:
+        return np.asarray(X.values[:, [self.column]])

@@ -12,8 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
+from slicewise.core.errors import DamagedFileError, InputError, redact
 from slicewise.files import ledger, locks
-from slicewise.files.errors import DamagedFileError, InputError, redact
 from slicewise.files.failures import failure_in, mark_failure
 
 PREFIX = "slicewise: "

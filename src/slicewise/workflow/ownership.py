@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from types import SimpleNamespace
 
+from slicewise.core.errors import InputError
 from slicewise.files import ledger
-from slicewise.files.errors import InputError
 from slicewise.workflow.study import Study
 
 _LOG_OPENING = re.compile(rb"^$|\d{4}-\d\d-\d\d [\d:,]+ Started |^Traceback.*slicewise", re.DOTALL)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from slicewise.core.errors import InputError
 from slicewise.files import ledger, locks
-from slicewise.files.errors import InputError
 from slicewise.reporting.tracking.receipts import runs_are_lost
 from slicewise.workflow import launcher
 from slicewise.workflow.conclusion import conclusion

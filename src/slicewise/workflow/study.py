@@ -8,8 +8,8 @@ from slicewise.config.components import Recipe
 from slicewise.config.loading import load_study
 from slicewise.config.methods import decomposition_recipe, estimator_recipe, with_defaults
 from slicewise.config.resolving import Resolver
+from slicewise.core.errors import InputError
 from slicewise.data.specs import DataSpec
-from slicewise.files.errors import InputError
 from slicewise.reporting.tracking.location import store_identity
 from slicewise.workflow.fingerprints import code_of, digest, versions_for_the_record
 from slicewise.workflow.sources import Sources

@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
+from slicewise.columns.options import option_hint
+from slicewise.columns.text import rows_named
+from slicewise.core.errors import InputError
 from slicewise.data.tables.grid import frames_from_grid
 from slicewise.data.tables.opening import choose_encoding, open_bytes, open_lines
-from slicewise.data.tables.options import option_hint
 from slicewise.data.tables.source import Source
-from slicewise.data.tables.text import rows_named
-from slicewise.files.errors import InputError
 
 _SEPARATORS = ",;\t|"
 _HEAD_LINES = 200

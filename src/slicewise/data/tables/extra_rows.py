@@ -8,16 +8,16 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from slicewise.core.arrays import Array
-from slicewise.data.tables.numbers import (
+from slicewise.columns.numbers import (
     fits,
     parse_numbers,
     plain_numbers,
     possible_marks,
     split_units,
 )
-from slicewise.data.tables.parsing import is_blank
-from slicewise.data.tables.text import as_text, matches, rows_named, texts, thinned
+from slicewise.columns.parsing import is_blank
+from slicewise.columns.text import as_text, matches, rows_named, texts, thinned
+from slicewise.core.arrays import Array
 
 _SUMS = r"(?:grand |sub-?)?(?:total(?:s|e|es|t)?|totaal|sum|summe|somme|suma|gesamt[a-z]*|合計|合计|итого)"
 _STATISTICS = r"(?i:min|max|minimum|maximum|count|std|all):?"

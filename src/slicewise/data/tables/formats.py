@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 from pyarrow import ArrowException
 
+from slicewise.columns.options import option_hint
+from slicewise.columns.text import as_text
+from slicewise.core.errors import InputError
 from slicewise.data.tables import parquet
 from slicewise.data.tables.delimited import read_delimited
 from slicewise.data.tables.opening import format_of, open_bytes
-from slicewise.data.tables.options import option_hint
 from slicewise.data.tables.source import Source
-from slicewise.data.tables.text import as_text
 from slicewise.data.tables.weka import read_arff
 from slicewise.data.tables.workbook import read_workbook
-from slicewise.files.errors import InputError
 
 Frames = Iterator[pd.DataFrame]
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slicewise.data.tables.options import option_hint
+from slicewise.columns.options import option_hint
+from slicewise.columns.text import match_key, rows_named
+from slicewise.core.errors import InputError
 from slicewise.data.tables.source import Source
-from slicewise.data.tables.text import match_key, rows_named
-from slicewise.files.errors import InputError
 
 Row = tuple[int, list[str]]
 

@@ -13,10 +13,10 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
-from slicewise.data.tables.options import option_hint
+from slicewise.columns.options import option_hint
+from slicewise.columns.text import listed
+from slicewise.core.errors import InputError
 from slicewise.data.tables.source import Source
-from slicewise.data.tables.text import listed
-from slicewise.files.errors import InputError
 
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 from pyarrow import types
 
+from slicewise.core.errors import InputError
 from slicewise.data.locations import table_parts
 from slicewise.data.tables.opening import open_bytes
 from slicewise.data.tables.source import Source
-from slicewise.files.errors import InputError
 
 ENDINGS = (".parquet", ".pq")
 _BATCH_ROWS = 50_000

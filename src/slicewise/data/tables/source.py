@@ -4,33 +4,37 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from slicewise.data.tables.options import ReadOptions
-from slicewise.files.errors import InputError
+from slicewise.columns.options import option_hint
+from slicewise.columns.origin import Origin
+from slicewise.core.errors import InputError
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 500_000_000
+_HINTS = {
+    "number": option_hint("decimal", ". or --decimal ,"),
+    "date": option_hint("dates", "day-first or --dates month-first"),
+}
 
 
 @dataclass
-class Source:
+class Source(Origin):
     """`expected` names help to find the header. `code_page` is for text that is not Unicode.
 
     `limited` applies the limits on size, for a table that is held in memory whole.
     """
 
     path: Path = Path()
-    options: ReadOptions = field(default_factory=ReadOptions)
     expected: Collection[str] = ()
     code_page: str = "cp1252"
     limited: bool = False
 
-    separator: str = field(default="", init=False)
     notes: list[str] = field(default_factory=list, init=False)
     # Columns that the format itself marks as no features, with the reason.
     left_out: dict[str, str] = field(default_factory=dict, init=False)
-    # Columns whose text was made from stored numbers, so that a point is a decimal point.
-    stored_numbers: set[str] = field(default_factory=set, init=False)
+
+    def how_to_settle(self, kind: str) -> str:
+        return f"Give {_HINTS[kind]}."
 
     def check_size(self, n_rows: int, n_columns: int = 1) -> None:
         for what, size, limit in (

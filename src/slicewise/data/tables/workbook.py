@@ -10,12 +10,12 @@ from xml.etree import ElementTree
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+from slicewise.columns.options import option_hint
+from slicewise.columns.text import UNCALCULATED, as_text, match_key, rows_named
+from slicewise.core.errors import InputError, did_you_mean
 from slicewise.data.tables.grid import HEAD_ROWS, frames_from_grid
 from slicewise.data.tables.opening import format_of, open_bytes
-from slicewise.data.tables.options import option_hint
 from slicewise.data.tables.source import Source
-from slicewise.data.tables.text import UNCALCULATED, as_text, match_key, rows_named
-from slicewise.files.errors import InputError, did_you_mean
 
 Grid = list[list[Any]]
 

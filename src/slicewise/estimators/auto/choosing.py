@@ -1,138 +1,230 @@
-"""From training rows to settings, and from settings to a model that is ready to fit."""
+"""From training rows to settings: which members to blend, and how to build each.
+
+Quick fits on a sample say which members are worth fitting in full. Their held-out answers then say
+which to keep.
+"""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.pipeline import Pipeline
 
-from slicewise.core.arrays import Array, Estimator
+from slicewise.core.arrays import Array
+from slicewise.core.losses import MARGIN, clearly_lower, squared_errors
 from slicewise.core.rows import Rows
-from slicewise.decompositions.clusters import UNSCALED
-from slicewise.estimators.auto.features import KernelFeatures
-from slicewise.estimators.auto.rivals import flat_rivals
-from slicewise.estimators.auto.search import Search, starting_settings
-from slicewise.estimators.auto.trials import Trials, clearly_lower
-from slicewise.estimators.clustered import ClusteredClassifier, ClusteredRegressor
-from slicewise.estimators.flat import FlatClassifier, FlatRegressor
+from slicewise.decompositions.clusters import UNSCALED, Clusters
+from slicewise.estimators.auto.blend import Member, Mixer
+from slicewise.estimators.auto.members import BOOSTING, KERNEL, KERNEL_SLICES, LINEAR, Members
+from slicewise.estimators.auto.search import FOCUSED, Search, starting_settings
+from slicewise.estimators.auto.trend import LEAST_ROWS_PER_COLUMN, Trend
+from slicewise.estimators.auto.trials import Trials
+from slicewise.estimators.engine import held_out_mask
 from slicewise.estimators.method import Settings
-from slicewise.learners.kernel import KernelClassifier, KernelRegressor
+from slicewise.learners.boosting.estimators import PILOT
 
 LEAST_ROWS_TO_SEARCH = 20
-_OVERLAP = 4
-_BLENDED = 5
-_MAX_ROWS_IN_DOUBLE = 3000
+_FLAT_SAMPLE_ROWS = 1200
+_SLICED_SAMPLE_ROWS = (3000, 10_000)
+_SAMPLE_SLICE_ROWS = 700
+_LEAST_SLICE_ROWS = 1200
+# A leading kernel's slices hold one in so many rows, up to `max_slice_size`.
+_LEADING_SLICE_SHARE = 10
 _POLISH_ROWS = 40_000
-_MINIATURE_ROWS = (3000, 10_000)
-_MINIATURE_SLICE_ROWS = 1000
-_FLAT_MINIATURE_ROWS = 1200
-_TWIN_MINIATURE_ROWS = 5000
+# In standard errors. For pixels and embeddings the start is seldom bettered, and chance moves harm.
+_PIXELS_MARGIN = 2.5
+# Ratios of errors on the sample: within the first, two models are level.
+_LEVEL = 1.1
+_FAR_BEHIND = 1.5
+_TOO_FAR = 1.15
+_LINEAR_LEVEL = 1.03
+# The share of the target's variance that is left.
 _NEARLY_SOLVED = 0.1
+# Held-out answers understate boosting: each is one bag's, and a new row gets the mean of all.
+_BOOSTING_SHARE = 6.0
+_CHEAP_COEFFICIENTS = 100
+_CHEAP_BOOSTING_CELLS = 10_000
 
 
 @dataclass
+class Choice:
+    """`fitted` has the chosen members, so that nothing need be fitted twice."""
+
+    settings: Settings
+    fitted: dict[str, Member]
+    tried: list[dict[str, Any]]
+
+    def on_random_slices(self) -> "Choice":
+        others = {name: member for name, member in self.fitted.items() if name != KERNEL_SLICES}
+        return Choice(self.settings | {"random_slices": True}, others, self.tried)
+
+
 class Chooser:
-    """The settings' `kind` is "sliced" or "flat" for a kernel model, or a flat rival's name."""
+    """With `names`, exactly those members are chosen."""
 
-    rows: Rows
-    max_slice_size: int
-    seed: int
-    n_jobs: int | None = None
-
-    def __post_init__(self) -> None:
-        self.rows = self.rows.with_copy_ids().without_surplus_copies().with_tamed_target()
+    def __init__(
+        self,
+        rows: Rows,
+        max_slice_size: int,
+        seed: int,
+        n_jobs: int | None,
+        names: list[str] | None = None,
+    ):
+        self.rows, self.max_slice_size, self.seed, self.n_jobs = rows, max_slice_size, seed, n_jobs
+        self.names, self.members = names, Members(rows, seed, n_jobs)
+        self.n_rows = len(rows.known)
+        self.sliced = KERNEL_SLICES in names if names else self.n_rows > max_slice_size
+        self.kernel_name = KERNEL_SLICES if self.sliced else KERNEL
+        self.fitted: dict[str, Member] = {}
         self.tried: list[dict[str, Any]] = []
-        self._classify = self.rows.classes is not None
-        self._n_rows = len(self.rows.known)
-        self._features = KernelFeatures(
-            task="classification" if self._classify else "regression",
-            single=True,
-            n_jobs=self.n_jobs,
-            random_state=self.seed,
+        self.settings: Settings = {"trend": False, "boosting": {}, "gains": None}
+        self.settings["boosting_share"] = _BOOSTING_SHARE
+
+    def choose(self, try_flat: bool) -> Choice:
+        self.settings["kernel"] = starting_settings(self.rows.X)
+        self._columns_share_a_range = not self.settings["kernel"]["standardise"]
+        self._size_slices(leads=True)
+        if self.n_rows < LEAST_ROWS_TO_SEARCH:
+            return Choice(self.settings | {"members": [self.kernel_name]}, {}, [])
+        boosting_error = self._try_boosting(try_trend=try_flat)
+        if self.names and self.kernel_name not in self.names:
+            return self._without_kernel(self.names)
+        margin = _PIXELS_MARGIN if self._columns_share_a_range else MARGIN
+        search = self._search(
+            self.settings["kernel"], self._sample(), self._sample_slicing(), margin
         )
-        learner_type = KernelClassifier if self._classify else KernelRegressor
-        self._search = Search(self._features, learner_type)
+        if self.settings["gains"]:
+            search.attempt(FOCUSED)
+        leads = not try_flat or _LEVEL * search.error < boosting_error
+        if leads:
+            search.thoroughly(has_gains=bool(self.settings["gains"]))
+        if self._is_wanted(BOOSTING, try_flat and self._boosting_may_help(boosting_error, search)):
+            self._fit(BOOSTING, self.members.boosting(**self.settings["boosting"]))
+        if _FAR_BEHIND * search.error < boosting_error:
+            self.settings["boosting_share"] = 1.0
+        if not leads:
+            search = self._as_second(search, boosting_error)
+        if self._is_wanted(self.kernel_name, leads or search.error < _TOO_FAR * boosting_error):
+            self._fit_kernel(search, leads)
+        self._record(search)
+        lowest = min(search.error, boosting_error)
+        if self._is_wanted(LINEAR, try_flat and not self.names and self._linear_keeps_up(lowest)):
+            self._fit(LINEAR, self.members.linear())
+        names = self.settings["members"] = self.names or self._worth_keeping()
+        return Choice(self.settings, {name: self.fitted[name] for name in names}, self.tried)
 
-    def choose(self, try_flat: bool, kind: str | None = None) -> Settings:
-        """With a `kind`, only that kind's settings are searched."""
-        if kind not in (None, "sliced", "flat"):
-            return {"kind": kind}
-        sliced = self._n_rows > self.max_slice_size if kind is None else kind == "sliced"
-        settings = starting_settings(self.rows.X)
-        if self._n_rows >= LEAST_ROWS_TO_SEARCH:
-            trials = self._sliced_miniature() if sliced else self._flat_miniature()
-            settings, errors = self._search.run(trials, settings)
-            self._record()
-            if try_flat and kind is None and (rival := self._better_rival(trials, errors)):
-                return {"kind": rival}
-            if sliced and self._n_rows > _POLISH_ROWS / 2:
-                trials = Trials(self.rows, self._clustered(), _POLISH_ROWS, self.seed)
-                settings = self._search.polish(trials)
-        return settings | {"kind": "sliced" if sliced else "flat"}
+    def _without_kernel(self, names: list[str]) -> Choice:
+        if BOOSTING in names:
+            self._fit(BOOSTING, self.members.boosting(**self.settings["boosting"]))
+        return Choice(self.settings | {"members": names}, self.fitted, self.tried)
 
-    def pipeline(self, settings: Settings, flat_rows: int | None = None) -> Pipeline:
-        """With `flat_rows`, a sliced model gives way to its twin, on at most that many rows."""
-        settings = dict(settings)
-        kind = settings.pop("kind")
-        if kind not in ("sliced", "flat"):
-            rival = dict(flat_rivals(self.rows, self._features, nearly_solved=False))[kind]
-            model = self._flat().set_params(estimator=rival[-1])
-            return Pipeline([*rival.steps[:-1], ("model", model)])
-        model = self._flat(flat_rows)
-        if kind == "sliced" and flat_rows:
-            settings = self._retuned_for_one_slice(settings)
-        elif kind == "sliced":
-            model = self._clustered()
-        if kind == "sliced" and self._classify:
-            model.set_params(calibrate=True)
-        features, learner = self._search.build(settings)
-        features.set_params(single=self._n_rows > _MAX_ROWS_IN_DOUBLE)
-        return Pipeline([("features", features), ("model", model.set_params(estimator=learner))])
+    def _is_wanted(self, name: str, by_default: bool) -> bool:
+        return name in self.names if self.names else by_default
 
-    def _retuned_for_one_slice(self, settings: Settings) -> Settings:
-        """A kernel's width is relative to its slice, so the twin needs a width of its own.
-
-        Most rows go to the representation, or the kernel would be tuned for a poorer one.
-        """
-        trials = Trials(self.rows, self._flat(), _TWIN_MINIATURE_ROWS, self.seed, scored_folds=1)
-        settings = self._search.retune_kernel(trials, settings)
-        self._record()
-        return settings
-
-    def _record(self) -> None:
-        for settings, errors in self._search.tried:
-            self.tried.append(settings | {"error": float(errors.mean())})
-
-    def _better_rival(self, trials: Trials, errors: Array) -> str | None:
-        solved = errors.mean() < _NEARLY_SOLVED * trials.rows.targets.var(axis=0).sum()
-        winner = None
-        for name, rival in flat_rivals(trials.rows, self._features, solved):
-            rival_errors = trials.flat_errors(rival, errors)
-            error = None if rival_errors is None else float(rival_errors.mean())
-            self.tried.append({"flat": name, "error": error})
-            if rival_errors is not None and clearly_lower(rival_errors, errors):
-                winner, errors = name, rival_errors
-        return winner
-
-    def _flat_miniature(self) -> Trials:
-        return Trials(self.rows, self._flat(), _FLAT_MINIATURE_ROWS, self.seed, scored_folds=3)
-
-    def _sliced_miniature(self) -> Trials:
-        slice_rows = min(self.max_slice_size, _MINIATURE_SLICE_ROWS)
-        model = self._clustered().set_params(max_slice_size=slice_rows)
-        n_rows = int(np.clip(self._n_rows // 4, *_MINIATURE_ROWS))
-        return Trials(self.rows, model, n_rows, self.seed)
-
-    def _flat(self, max_rows: int | None = None) -> Estimator:
-        flat_type = FlatClassifier if self._classify else FlatRegressor
-        return flat_type(max_rows=max_rows, random_state=self.seed)
-
-    def _clustered(self) -> Estimator:
-        return (ClusteredClassifier if self._classify else ClusteredRegressor)(
-            clusterer=UNSCALED,
-            overlap=_OVERLAP,
-            n_blended=_BLENDED,
-            max_slice_size=self.max_slice_size,
-            n_jobs=self.n_jobs,
-            random_state=self.seed,
+    def _sample(self, n_rows: int | None = None) -> Rows:
+        usual = (
+            np.clip(self.n_rows // 6, *_SLICED_SAMPLE_ROWS) if self.sliced else _FLAT_SAMPLE_ROWS
         )
+        return self.rows.take(self.rows.labelled_sample(n_rows or int(usual), self.seed))
+
+    def _sample_slicing(self) -> Clusters | None:
+        n_rows = min(_SAMPLE_SLICE_ROWS, self.max_slice_size)
+        return Clusters(UNSCALED, overlap=2, max_slice_size=n_rows) if self.sliced else None
+
+    def _search(
+        self, start: Settings, sample: Rows, slicing: Clusters | None, margin: float = MARGIN
+    ) -> Search:
+        build = partial(self.members.candidate, gains=self.settings["gains"])
+        return Search(Trials(sample, slicing, self.seed, self.n_jobs), build, start, margin)
+
+    def _try_boosting(self, try_trend: bool) -> float:
+        """Quick boosting's error. It also settles the trend, and the gains of the columns."""
+        if sparse.issparse(self.rows.X):
+            return np.inf
+        sample, model = self._sample(), self.members.boosting(**PILOT)
+        quick, errors = self._try("quick boosting", model, sample)
+        has_room = len(sample) >= LEAST_ROWS_PER_COLUMN * sample.X.shape[1]
+        if try_trend and has_room and sample.classes is None:
+            detrended = Trend.fit(sample).residuals(sample)
+            model.set_params(model__estimator__loss="squared")
+            other, other_errors = self._try("quick boosting on a trend", model, detrended)
+            if clearly_lower(other_errors, errors, margin=2):
+                self.settings |= {"trend": True, "boosting": {"loss": "squared"}}
+                self.rows = Trend.fit(self.rows).residuals(self.rows)
+                quick, errors = other, other_errors
+        self._take_gains(quick)
+        return float(errors.mean())
+
+    def _try(self, name: str, model: Pipeline, sample: Rows) -> tuple[Member, Array]:
+        member = Member.fit(model, sample)
+        scored = sample.without_features().take(np.flatnonzero(held_out_mask(sample)))
+        errors = squared_errors(member.held_out, scored)
+        self.tried.append({"flat": name, "error": float(errors.mean())})
+        return member, errors
+
+    def _take_gains(self, boosting: Member) -> None:
+        if learner := boosting.model[-1].estimators_[0]:
+            self.settings["gains"] = learner.feature_importances_.tolist()
+
+    def _boosting_may_help(self, error: float, search: Search) -> bool:
+        if self._columns_share_a_range and not search.best["focus"]:
+            # On pixels or embeddings it would cost many times what the kernel does.
+            return error < search.error
+        is_cheap = self.n_rows * self.rows.n_outputs <= _CHEAP_BOOSTING_CELLS
+        return is_cheap or error < _FAR_BEHIND * search.error
+
+    def _as_second(self, first: Search, boosting_error: float) -> Search:
+        """The search for a kernel that is not ahead, with the gains of the full boosting."""
+        self._record(first)
+        if BOOSTING in self.fitted:
+            self._take_gains(self.fitted[BOOSTING])
+        search = self._search(first.best, self._sample(), self._sample_slicing())
+        search.briefly()
+        if _LEVEL * search.error < boosting_error:
+            search.thoroughly(has_gains=bool(self.settings["gains"]))
+        return search
+
+    def _fit_kernel(self, search: Search, leads: bool) -> None:
+        self._size_slices(leads)
+        self.settings["kernel"] = search.best
+        if self.sliced and self.n_rows > _POLISH_ROWS / 2 and BOOSTING not in self.fitted:
+            slicing = Clusters(UNSCALED, overlap=3, max_slice_size=self.settings["slice_rows"])
+            full_size = self._search(search.best, self._sample(_POLISH_ROWS), slicing, margin=0)
+            full_size.polish()
+            self._record(full_size)
+            self.settings["kernel"] = full_size.best
+        build = self.members.kernel_slices if self.sliced else self.members.kernel
+        self._fit(self.kernel_name, build(self.settings))
+
+    def _size_slices(self, leads: bool) -> None:
+        """A kernel that only seconds boosting gets small slices, which cost far less."""
+        n_rows = max(self.n_rows // _LEADING_SLICE_SHARE if leads else 0, _LEAST_SLICE_ROWS)
+        self.settings |= {"slice_rows": min(n_rows, self.max_slice_size), "overlap": 3 + leads}
+
+    def _linear_keeps_up(self, lowest: float) -> bool:
+        sample = self._sample()
+        if sample.X.shape[1] * sample.n_outputs > _CHEAP_COEFFICIENTS:
+            if lowest < _NEARLY_SOLVED * sample.targets.var(axis=0).sum():
+                return False
+            if sample.X.shape[1] > len(sample):  # It needs more rows than the sample has.
+                return True
+        errors = self._try(LINEAR, self.members.linear(), sample)[1]
+        return bool(errors.mean() < _LINEAR_LEVEL * lowest)
+
+    def _fit(self, name: str, model: Pipeline) -> None:
+        self.fitted[name] = Member.fit(model, self.rows)
+
+    def _worth_keeping(self) -> list[str]:
+        mixer, names = (
+            Mixer(self.fitted, self.rows, self.settings["boosting_share"]),
+            list(self.fitted),
+        )
+        while name := mixer.most_needless(names):
+            names.remove(name)
+            self.tried.append({"dropped": name, "loss_alone": mixer.loss([name])})
+        return names
+
+    def _record(self, search: Search) -> None:
+        self.tried += [each | {"error": float(errors.mean())} for each, errors in search.tried]

@@ -4,22 +4,30 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from slicewise.columns.frames import is_mixed_frame
 from slicewise.core.arrays import Array, Matrix
 from slicewise.core.parameters import check_count, check_flag, checked_input
 from slicewise.core.rows import Rows
 from slicewise.core.seeds import as_seed
-from slicewise.estimators.auto.choosing import LEAST_ROWS_TO_SEARCH, Chooser
+from slicewise.estimators.auto.blend import prepared
+from slicewise.estimators.auto.building import build_blend
+from slicewise.estimators.auto.choosing import LEAST_ROWS_TO_SEARCH, Choice, Chooser
+from slicewise.estimators.auto.members import Members
 from slicewise.estimators.auto.planning import SearchedSettings
 from slicewise.estimators.flat import FlatClassifier, FlatRegressor
 from slicewise.estimators.method import Method, Settings
 from slicewise.learners.kernel import AFFORDABLE_ROWS
+from slicewise.representations.frames import FrameEncoder
 
 
 class _AutoSlice(BaseEstimator):
     learns_from_unlabelled_rows = True
     conditions_its_rows = True
+    takes_rows = True
 
     def __init__(
         self,
@@ -46,20 +54,43 @@ class _AutoSlice(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows whose `y` is None or NaN are unlabelled. Rows of one group are held out together."""
         self._validate_params()
-        X = checked_input(self, X, reset=True)
-        rows = Rows.read(X, y, classify=is_classifier(self), weights=sample_weight, groups=groups)
-        if rows.classes is not None:
-            self.classes_ = rows.classes
-        chooser = Chooser(rows, self.max_slice_size, as_seed(self.random_state), self.n_jobs)
-        self.settings_ = self.settings or chooser.choose(self.try_flat)
-        self.best_estimator_ = chooser.pipeline(self.settings_, self.flat_rows)
-        self.search_ = chooser.tried
-        if len(chooser.rows) < len(rows):  # Surplus copies would crowd other rows out of a slice.
-            X, y, groups = chooser.rows.X, chooser.rows.labels, chooser.rows.groups
-        self.best_estimator_.fit(X, y, model__sample_weight=sample_weight, model__groups=groups)
+        classify, encoder, copy_ids = is_classifier(self), None, None
+        if is_mixed_frame(X):
+            validate_data(self, X, skip_check_array=True)
+            task = "classification" if classify else "regression"
+            encoder = FrameEncoder(task, as_seed(self.random_state))
+            X, copy_ids = encoder.fit_encode(X, y, groups)
+        else:
+            X = checked_input(self, X, reset=True)
+        extras = {"weights": sample_weight, "groups": groups, "copy_ids": copy_ids}
+        self._fit_blend(Rows.read(X, y, classify=classify, **extras), None)
+        if encoder:
+            self.best_estimator_.steps.insert(0, ("encoder", encoder))
         return self
 
+    def fit_rows(self, rows: Rows, choice: Choice | None = None) -> None:
+        """As the engine's learner. A study passes the `choice` that it made on these rows."""
+        self._validate_params()
+        self.n_features_in_ = rows.X.shape[1]
+        self._fit_blend(rows.with_own_classes(), choice)
+
+    def _fit_blend(self, rows: Rows, choice: Choice | None) -> None:
+        rows, seed = prepared(rows), as_seed(self.random_state)
+        if rows.classes is not None:
+            self.classes_ = rows.classes
+        if choice is None and self.settings:
+            choice = Choice(self.settings, {}, [])
+        elif choice is None:
+            choice = Chooser(rows, self.max_slice_size, seed, self.n_jobs).choose(self.try_flat)
+        blend = build_blend(Members(rows, seed, self.n_jobs), choice.settings, self.flat_rows)
+        self.members_ = blend.fit_rows(rows, choice.fitted).contributions()
+        self.best_estimator_ = Pipeline([("model", blend)])
+        self.settings_, self.search_ = choice.settings, choice.tried
+
     def _checked(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        if "encoder" in self.best_estimator_.named_steps:
+            return X
         # The chosen model checks the values; a second scan would slow wide rows.
         return checked_input(self, X, scan=False)
 
@@ -74,25 +105,28 @@ class _AutoSlice(BaseEstimator):
 
 
 class AutoSliceClassifier(ClassifierMixin, _AutoSlice):
-    """Choose a representation and a kernel from the training rows, and fit it in slices.
+    """A blend of gradient boosting, kernel slices and a linear model, chosen from the training rows.
 
-    Rows that fit one slice get one flat kernel model. A linear model or gradient boosting
-    takes over where it is clearly better on held-out training rows.
+    It takes a matrix, or a data frame with categories, text, dates and blanks. The members are
+    weighted by their answers for held-out training rows, and one that adds nothing is dropped.
 
     Parameters
     ----------
-    max_slice_size : the most rows in a slice. Time grows with its square.
-    try_flat : also try the linear model and boosting, where they are cheap.
-    flat_rows : fit the flat twin of the sliced model, on at most this many rows. It gets the
-        same search, and then a kernel width and penalty of its own.
+    max_slice_size : the most rows in a slice. Time grows with its square. Rows that fit one
+        slice get one flat kernel.
+    try_flat : also try boosting and the linear model. Without, the kernel is the only member.
+    flat_rows : fit the flat twin, in which one kernel on at most this many rows replaces the
+        slices. It gets the same search, and then a kernel width and penalty of its own.
     settings : the `settings_` of an earlier fit, to use in place of a search.
     n_jobs : threads. Default: as many as BLAS may use. The result does not depend on it.
 
     Attributes
     ----------
+    members_ : for each member, its weight and the held-out loss with it alone, without it, and
+        of the whole blend. The loss is the log-loss, or the root mean squared error.
     best_estimator_ : the fitted pipeline. Clone and fit it to train again without the search.
     settings_ : what the search chose.
-    search_ : each candidate's settings and its held-out squared error.
+    search_ : each candidate's settings and its held-out squared error, and the dropped members.
     """
 
     def predict_proba(self, X: Any) -> Array:

@@ -10,7 +10,7 @@ from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils import Tags
 from sklearn.utils.extmath import row_norms
 
-from slicewise.core.arrays import Array, Matrix, dense, fill_blanks
+from slicewise.core.arrays import Array, Matrix, dense, extremes, fill_blanks, row_hashes
 from slicewise.core.conditioning import Conditioner, conditioned
 from slicewise.core.parameters import checked_input
 from slicewise.core.rows import Rows
@@ -20,10 +20,13 @@ from slicewise.estimators.auto.relevance import relevance_map
 from slicewise.representations.axes import in_blocks, principal_axes
 from slicewise.representations.scaling import column_scales, range_scales
 
+_INFINITY = "Input X contains infinity or a value too large to compute with."
 _MAX_CELLS = 8_000_000
 _MAX_ROWS = 20_000
-_RELEVANCE_ROWS = 2000
+_LEAST_ROWS = 2000
+_RELEVANCE_ROWS = (800, 2000)
 _QUANTILES = 65
+_MAX_FOCUSED_COLUMNS = 64
 
 
 class KernelFeatures(TransformerMixin, BaseEstimator):
@@ -33,6 +36,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
+    gains, focus : keep the columns of highest gain, each weighted by its gain to this power.
     warp : None; "root", the square root of the height above the column's lowest value;
         or "rank", which makes each column normal.
     standardise : scale each column that has more than two values to unit deviation. Otherwise,
@@ -49,6 +53,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     def __init__(
         self,
         *,
+        gains: list[float] | None = None,
+        focus: float = 0.0,
         warp: str | None = None,
         standardise: bool = True,
         n_axes: int | None = None,
@@ -61,6 +67,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         n_jobs: int | None = None,
         random_state: Any = None,
     ):
+        self.gains = gains
+        self.focus = focus
         self.warp = warp
         self.standardise = standardise
         self.n_axes = n_axes
@@ -76,7 +84,10 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         X = checked_input(self, X, reset=True, scan=False)
         seed = as_seed(self.random_state)
-        n_rows = min(_MAX_ROWS, max(_MAX_CELLS // X.shape[1], _RELEVANCE_ROWS))
+        gains = np.array(self.gains or [])
+        self.columns_ = _most_useful(gains) if gains.any() else None
+        X = self._selected(X)
+        n_rows = min(_MAX_ROWS, max(_MAX_CELLS // X.shape[1], _LEAST_ROWS))
         if self._stays_sparse(X):
             n_rows = _MAX_ROWS
         sample = self._storable(X[sample_of(np.arange(X.shape[0]), n_rows, seed)])
@@ -94,6 +105,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             self.scale_ = column_scales(sample)
         elif not self.n_axes:
             self.scale_ = range_scales(sample)
+        if self.columns_ is not None:
+            self.scale_ *= (gains[self.columns_] / gains.max()) ** self.focus
         self.projection_ = self.stretch_ = None
         if self.n_axes or self.whiten:
             scaled = sample if (self.scale_ == 1).all() else sample * self.scale_.astype(X.dtype)
@@ -104,7 +117,8 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             self.projection_ = self.scale_[:, None] * axes.directions / divisors
         if self.relevance:
             rows = Rows.read(X, y, classify=self.task == "classification")
-            rows = rows.take(sample_of(rows.known, _RELEVANCE_ROWS, seed)).with_tamed_target()
+            n_rows = int(np.clip(len(rows.known) // 4, *_RELEVANCE_ROWS))
+            rows = rows.take(sample_of(rows.known, n_rows, seed)).with_tamed_target()
             with one_native_thread():
                 features = self._apply(rows.X).astype(np.float32)
                 self.stretch_ = relevance_map(features, rows.targets, self.relevance, self.rotate)
@@ -112,7 +126,11 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Array:
         # `_apply` finds infinities more cheaply, after the projection.
-        return in_blocks(self._apply, checked_input(self, X, scan=False), self.n_jobs)
+        X = self._selected(checked_input(self, X, scan=False))
+        return in_blocks(self._apply, X, self.n_jobs)
+
+    def _selected(self, X: Matrix) -> Matrix:
+        return X if self.columns_ is None else X[:, self.columns_]
 
     def _apply(self, X: Matrix) -> Array:
         warped = self._warped(conditioned(self._storable(X), self.conditioner_))
@@ -124,7 +142,7 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
             centred = warped - self.mean_.astype(X.dtype)
             features = centred @ self.projection_.astype(X.dtype, copy=False)
         if not np.isfinite(features).all():
-            raise ValueError("Input X contains infinity or a value too large to compute with.")
+            raise ValueError(_INFINITY)
         if self.unit_rows:
             features /= np.maximum(row_norms(features), 1e-30)[:, None]
         if self.stretch_ is not None:
@@ -158,6 +176,37 @@ class KernelFeatures(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+
+class SparseScaler(TransformerMixin, BaseEstimator):
+    """Sparse rows for a linear model: blanks become zeros, and each column's largest size is one."""
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        largest = np.abs(np.nan_to_num(extremes(X))).max(axis=0)
+        self.scale_ = 1 / np.where(largest > 0, largest, 1)
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        X = sparse.csr_array(X)
+        if np.isinf(X.data).any():
+            raise ValueError(_INFINITY)
+        values = fill_blanks(X.data, 0.0) * self.scale_[X.indices]
+        return sparse.csr_array((values, X.indices, X.indptr), X.shape)
+
+
+class RandomPlaces(TransformerMixin, BaseEstimator):
+    """A pseudo-random point for each row. Clusters of these are slices without meaning."""
+
+    def fit(self, X: Matrix, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: Matrix) -> Array:
+        return row_hashes(X)[:, None].view(np.uint16) / 2.0**16
+
+
+def _most_useful(gains: Array) -> Array:
+    columns = np.argsort(-gains, kind="stable")[:_MAX_FOCUSED_COLUMNS]
+    return np.sort(columns[gains[columns] > 0])
 
 
 def _root(values: Array) -> Array:

@@ -1,144 +1,129 @@
-"""A coordinate search over the representation and the kernel."""
+"""A coordinate search over the kernel member's representation and kernel."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from slicewise.core.arrays import Array, Estimator, Matrix, extremes
+from slicewise.core.arrays import Array, Matrix, extremes
 from slicewise.core.conditioning import Conditioner
-from slicewise.estimators.auto.features import KernelFeatures
-from slicewise.estimators.auto.trials import MARGIN, Trials, clearly_lower
+from slicewise.core.losses import MARGIN, clearly_lower
+from slicewise.estimators.auto.trials import Candidate, Trials
 from slicewise.estimators.method import Settings
 from slicewise.learners.kernel_ridge import KERNELS
 
 _WIDE = 100
-_PASSES = 2
-_CLOSE = 1.03
 _LADDERS: dict[str, tuple[Any, ...]] = {
+    "focus": (0.0, 0.15, 0.3, 0.5, 0.75, 1.0),
     "n_axes": (16, 32, 48, 72, 128, 200, 320),
     "whiten": (0.0, 0.25, 0.5, 0.75, 1.0),
     "gamma": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0),
     "alpha": (1e-7, 1e-6, 1e-5, 1e-4, 0.002, 0.01, 0.05, 0.25, 1.0, 5.0),
     "relevance": (0, 1, 3),
 }
-_KERNEL_KEYS = ("kernel", "gamma", "alpha")
+_NARROW = {"standardise": True, "n_axes": None, "whiten": 0.0, "kernel": "matern"}
+# Settings for columns that are weighted by what they gave boosting.
+FOCUSED = _NARROW | {"focus": 0.5, "warp": None, "unit_rows": False, "alpha": 0.25}
 
 
 def starting_settings(X: Matrix) -> Settings:
-    """Wide rows whose columns share a range, such as pixels or embeddings, start unscaled."""
-    wide = X.shape[1] > _WIDE
+    """Wide rows whose columns share a range, such as pixels or embeddings, go by direction."""
+    settings = _NARROW | {"focus": 0.0, "warp": None, "unit_rows": False}
+    settings |= {"relevance": 0, "rotate": False, "gamma": 1.0, "alpha": 0.05}
+    if X.shape[1] <= _WIDE:
+        return settings
     sample = X[:: X.shape[0] // 1000 + 1]
     sample = Conditioner.for_stray_units(sample).transform(sample)
     ranges = np.nan_to_num(np.ptp(extremes(sample), axis=0))
     typical = np.median(ranges[ranges > 0]) if ranges.any() else 1
-    return {
-        "warp": None,
-        "standardise": not (wide and (sparse.issparse(X) or ranges.max() < 4 * typical)),
-        "n_axes": 72 if wide else None,
-        "whiten": 0.25 if wide else 0.0,
-        "unit_rows": False,
-        "relevance": 0,
-        "rotate": False,
-        "kernel": "rbf" if wide else "matern",
-        "gamma": 1.0,
-        "alpha": 0.05,
-    }
+    settings |= {"n_axes": 72, "whiten": 0.25, "kernel": "rbf"}
+    if not sparse.issparse(X) and ranges.max() >= 4 * typical:
+        return settings
+    are_amounts = not np.nanmin(extremes(sample), initial=0) < 0
+    warp = "root" if are_amounts else None
+    return settings | {"standardise": False, "warp": warp, "unit_rows": True, "whiten": 0.5}
 
 
 class Search:
-    def __init__(self, features: KernelFeatures, learner_type: type[Estimator]):
-        self._features, self._learner_type = features, learner_type
-        self.tried: list[tuple[Settings, Array]] = []
+    """`best` and its `errors` so far. A change is taken if it is better by the `margin`."""
 
-    def run(self, trials: Trials, start: Settings) -> tuple[Settings, Array]:
-        """The best settings found, and their errors."""
-        self._begin(trials, start, MARGIN)
+    def __init__(
+        self,
+        trials: Trials,
+        build: Callable[[Settings], Candidate],
+        start: Settings,
+        margin: float = MARGIN,
+    ):
+        self._trials, self._build, self._margin = trials, build, margin
+        self.tried: list[tuple[Settings, Array]] = []
+        self.best, (self.errors,) = start, self._errors_of([start])
+
+    @property
+    def error(self) -> float:
+        return float(self.errors.mean())
+
+    def briefly(self) -> None:
+        """For a kernel that seconds another member."""
+        self.attempt({"warp": "rank"}, {"kernel": "laplace"})
+        self.attempt({"warp": "rank"}, {"kernel": "laplace"})
+        self._climb("alpha")
+        self._climb("focus")
+        self._climb("gamma")
+
+    def thoroughly(self, has_gains: bool) -> None:
         wide = self.best["n_axes"] is not None
-        for pass_number in range(_PASSES):
+        for is_first in (True, False):
             before = self.best
-            if not (
-                wide and pass_number > 0
-            ):  # For wide rows a trial is slow, and the answer clear.
-                self._try({"standardise": not self.best["standardise"]})
             warps = (None, "root") if wide else (None, "root", "rank")
-            self._try(*({"warp": warp} for warp in warps))
-            self._try({"unit_rows": not self.best["unit_rows"]})
-            for key in ("n_axes", "whiten") if wide else ("whiten",):
+            if is_first:
+                self.attempt({"standardise": not self.best["standardise"]})
+            self.attempt(*({"warp": warp} for warp in warps))
+            self.attempt({"unit_rows": not self.best["unit_rows"]})
+            for key in ("n_axes", "whiten") if wide else ("focus", "whiten")[not has_gains :]:
                 self._climb(key)
-            self._tune_kernel()
+            self.tune_kernel()
             if self.best["relevance"]:
-                self._try({"rotate": not self.best["rotate"]})
-            else:
-                self._try({"relevance": 1, "rotate": True}, {"relevance": 3, "rotate": False})
-            if self.best["relevance"]:
+                self.attempt({"rotate": not self.best["rotate"]})
                 self._climb("relevance")
+            elif is_first:
+                self.attempt({"relevance": 1, "rotate": True})
             if self.best is before:
                 break
-        return self.best, self.errors
 
-    def polish(self, trials: Trials) -> Settings:
-        """More rows bear a more flexible model than the miniature does: retry the near misses on them."""
-        start = self.best
-        steps = [self._step(("alpha",), -1), self._step(("gamma", "alpha"), -1)]
-        if start["n_axes"]:
-            steps.append(self._step(("n_axes",), 1))
-        limit = _CLOSE * self.errors.mean()
-        close = [step for step in steps if step and self._errors_of(start | step).mean() < limit]
-        if close:
-            self._begin(trials, start, 0)
-            for change in close:
-                self._try(change)
-        return self.best
-
-    def retune_kernel(self, trials: Trials, start: Settings) -> Settings:
-        """Keep the representation, and tune the kernel for another kind of model."""
-        self._begin(trials, start, 0)
-        self._tune_kernel()
-        return self.best
-
-    def _begin(self, trials: Trials, start: Settings, margin: float) -> None:
-        self._trials, self._margin = trials, margin
-        self.tried = []
-        self.best, self.errors = start, self._errors_of(start)
-
-    def _tune_kernel(self) -> None:
+    def tune_kernel(self) -> None:
         self._climb("gamma")
         self._climb("alpha")
         # A wider kernel needs a smaller penalty, so the best settings lie along a diagonal.
         self._climb("gamma", "alpha")
-        self._try(*({"kernel": name} for name in KERNELS))
+        self.attempt(*({"kernel": name} for name in KERNELS))
 
-    def build(self, settings: Settings) -> tuple[KernelFeatures, Estimator]:
-        feature_settings = {
-            key: value for key, value in settings.items() if key not in _KERNEL_KEYS
-        }
-        features = KernelFeatures(**self._features.get_params() | feature_settings)
-        return features, self._learner_type(**{key: settings[key] for key in _KERNEL_KEYS})
+    def polish(self) -> None:
+        """On many rows, which bear a more flexible model than a sample does."""
+        if self.best["n_axes"]:
+            self._climb("n_axes")
+        self.attempt(
+            *filter(None, (self._step(("alpha",), -1), self._step(("gamma", "alpha"), -1)))
+        )
 
-    def _errors_of(self, settings: Settings) -> Array:
-        for earlier, errors in self.tried:
-            if earlier == settings:
-                return errors
-        self.tried.append((settings, self._trials.kernel_errors(*self.build(settings))))
-        return self.tried[-1][1]
-
-    def _try(self, *changes: Settings) -> bool:
+    def attempt(self, *changes: Settings) -> bool:
         candidates = [self.best | change for change in changes]
-        scored = [(settings, self._errors_of(settings)) for settings in candidates]
+        scored = zip(candidates, self._errors_of(candidates), strict=True)
         better = [pair for pair in scored if clearly_lower(pair[1], self.errors, self._margin)]
         if better:
             self.best, self.errors = min(better, key=lambda pair: pair[1].mean())
         return bool(better)
 
+    def _errors_of(self, candidates: list[Settings]) -> list[Array]:
+        known = [settings for settings, _ in self.tried]
+        if new := [settings for settings in candidates if settings not in known]:
+            self.tried += zip(new, self._trials.errors(list(map(self._build, new))), strict=True)
+        return [self.tried[(known + new).index(settings)][1] for settings in candidates]
+
     def _climb(self, *keys: str) -> None:
-        """Step these settings up their ladders together, or else down, for as long as that helps."""
-        for direction in (1, -1):
-            moved = False
-            while (change := self._step(keys, direction)) and self._try(change):
-                moved = True
-            if moved:
-                return
+        """Step these settings up or down their ladders together, for as long as that helps."""
+        while self.attempt(*filter(None, (self._step(keys, 1), self._step(keys, -1)))):
+            pass
 
     def _step(self, keys: tuple[str, ...], direction: int) -> Settings | None:
         places = {key: _LADDERS[key].index(self.best[key]) + direction for key in keys}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy.engine import make_url
 
-from slicewise.files.errors import redact
+from slicewise.core.errors import redact
 
 
 def tracking_uri() -> str:

@@ -79,6 +79,7 @@ def _parameters(
             **{key: recipe[key] for key in _RECIPE_KEYS},
             "model": recipe["name"],
             **recipe["settings"],
+            "chosen": summary["models"][model]["chosen"],
             "metric": summary["metric"],
         }
     )
@@ -106,6 +107,12 @@ def _fill_run(
             for key, value in entry.items()
             if key in (*_NUMBERS, "rows") and value is not None
         ]
+    metrics += [
+        Metric(f"{member['member'].replace(' ', '_')}_{key}", member[key], now, 0)
+        for member in details["members"]
+        for key in ("weight", "loss_alone", "loss_without")
+        if member[key] is not None
+    ]
     with TemporaryDirectory() as folder:
         _write_artifacts(Path(folder), summary, details)
         shutil.copy(files["descriptions"][row["model"]], folder)

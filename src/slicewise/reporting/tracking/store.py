@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
 
+from slicewise.core.errors import InputError, redact
 from slicewise.data.locations import without_login
-from slicewise.files.errors import InputError, redact
 from slicewise.files.writing import atomic
 from slicewise.reporting.tracking.location import artifact_root, database_path, tracking_uri
 from slicewise.reporting.tracking.moves import follow_move

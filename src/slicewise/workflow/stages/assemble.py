@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from slicewise.core.arrays import blocks
+from slicewise.core.arrays import Estimator, blocks
 from slicewise.core.seeds import sample_of
 from slicewise.data.folds import final_fold
 from slicewise.decompositions.describing import describe
@@ -31,7 +31,7 @@ def run(job: Job) -> None:
         Assembler(job, prepared),
     )
     final, steps = assembler.assemble(fold), fetch(job.input("steps"), "final")
-    sample = dataset.X[sample_of(fold.train, _NOVELTY_ROWS, fold.seed)]
+    sample = dataset.parsed[sample_of(fold.train, _NOVELTY_ROWS, fold.seed)]
     model = StudyModel(
         assembler.recipe["name"],
         dataset.target,
@@ -46,7 +46,9 @@ def run(job: Job) -> None:
     save(model, job.outputs["model"])
     write_yaml(job.outputs["description"], _description(model, final))
     parts = blocks(len(dataset.y) if model.slice_names() else 0, 50_000)
-    slices = np.concatenate([np.zeros(0, int), *(model.slices(dataset.X[part]) for part in parts)])
+    slices = np.concatenate(
+        [np.zeros(0, int), *(model.slices(dataset.parsed[part]) for part in parts)]
+    )
     names = pa.array(model.slice_names(), pa.string()).take(slices)
     columns = {"position": np.arange(len(slices)), "slice": slices, "name": names}
     write_table(job.outputs["slices"], pa.table(columns))
@@ -57,6 +59,10 @@ def _description(model: StudyModel, final: Assembled) -> dict[str, Any]:
     if routing := routing_model(final.estimator):
         pairs = zip(model.slice_names(), routing[1].models_, strict=False)
         description["slices"] = [{"id": name, "rows": piece.n_rows} for name, piece in pairs]
-    if chosen := getattr(next(iter(final.estimator.estimators_), None), "best_estimator_", None):
-        description["chosen"] = " ".join(repr(chosen).split())
+    learner: Estimator = next(iter(final.estimator.estimators_), None)
+    if len(final.estimator.models_) == 1 and hasattr(learner, "search_"):
+        description["members"] = learner.members_
+        description["chosen"] = {
+            key: value for key, value in learner.settings_.items() if key != "gains"
+        }
     return description

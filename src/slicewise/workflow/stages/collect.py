@@ -47,5 +47,5 @@ def _out_of_fold(prepared: Prepared, held_out: str, final_model: str) -> Array:
         )
     if (left := left_to_final_model(dataset, prepared.folds)).any():
         model = load_own(final_model)
-        predictions[left] = model.decisions(model.outputs(dataset.X[left]))
+        predictions[left] = model.decisions(model.outputs(dataset.parsed[left]))
     return predictions

@@ -1,7 +1,5 @@
 """Fit a sliced model again on random slices, if it beats its twin."""
 
-from dataclasses import replace
-
 import numpy as np
 from sklearn.base import clone
 
@@ -9,7 +7,6 @@ from slicewise.core.arrays import Estimator, Matrix
 from slicewise.core.rows import Rows
 from slicewise.data.folds import Fold
 from slicewise.evaluation.results import FoldResult, write_predictions
-from slicewise.models.study_model import apply_steps, routing_model
 from slicewise.workflow.job import Job
 from slicewise.workflow.stages.assembling import Assembler
 from slicewise.workflow.stages.contests import read_contest
@@ -29,13 +26,15 @@ def run(job: Job) -> None:
 
 def _on_random_slices(assembler: Assembler, fold: Fold) -> FoldResult:
     assembled, X = assembler.assemble(fold), assembler.test_rows(fold)[0]
-    steps, estimator = routing_model(assembled.estimator) or ([], assembled.estimator)
-    rows = replace(assembled.rows, X=apply_steps(steps, assembled.rows.X))
-    view = rows.X if steps else assembled.routed_on
+    estimator, rows, view = assembled.estimator, assembled.rows, assembled.routed_on
     generator = np.random.default_rng(fold.seed)
-    control = _at_random(estimator, rows, view[generator.permutation(len(rows))], fold.seed)
+    if pieces := assembled.plan.control:
+        fitted = estimator.fit_slices(rows, pieces, fold.seed)
+        control = estimator.assemble(rows, assembled.plan, fitted, fold.seed, view)
+    else:
+        control = _at_random(estimator, rows, view[generator.permutation(len(rows))], fold.seed)
     routed_on = view[generator.integers(len(rows), size=X.shape[0])]
-    outputs, decisions = assembler.answer(control, apply_steps(steps, X), routed_on)
+    outputs, decisions = assembler.answer(control, X, routed_on)
     return FoldResult(outputs, decisions, np.full(len(decisions), -1))
 
 

@@ -30,12 +30,12 @@ def run(job: Job) -> None:
     prepared, model = Prepared.read(job, with_values=True), load_own(job.input("model"))
     dataset, fold = prepared.dataset, final_fold(prepared.folds)
     rows = sample_of(fold.train, _SAMPLE_ROWS, fold.seed)
-    slices, routing = model.slices(dataset.X[rows]), routing_model(model.estimator)
+    slices, routing = model.slices(dataset.parsed[rows]), routing_model(model.estimator)
     # One raw column makes no map, so segments are drawn where their learners see them.
     steps = (
         model.representation if job.settings["by_column"] else model.view or model.representation
     )
-    X = dense(apply_steps([*steps, *(routing[0] if routing else [])], dataset.X[rows]))
+    X = dense(apply_steps([*steps, *(routing[0] if routing else [])], dataset.parsed[rows]))
     shown = slice(None, None, len(rows) // _MAP_POINTS + 1)
     profile = {
         "silhouette": None if slices is None else _silhouette(X, slices),

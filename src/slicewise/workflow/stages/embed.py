@@ -11,6 +11,7 @@ from filelock import FileLock
 from scipy import sparse
 from sklearn.utils import get_tags
 
+from slicewise.columns.reader import find_column, require_column
 from slicewise.config.components import build
 from slicewise.core.arrays import Estimator, Matrix
 from slicewise.core.rows import Rows
@@ -18,7 +19,6 @@ from slicewise.core.seeds import seeded_clone
 from slicewise.core.threads import one_native_thread
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import Fold, final_fold
-from slicewise.data.tables.schema import find_column, require_column
 from slicewise.files.arrays import new_arrays
 from slicewise.files.store import new_store
 from slicewise.representations.encoding import RawColumn, TableEncoder
@@ -88,7 +88,8 @@ def run(job: Job) -> None:
 
 def _embed(steps: list[Estimator], prepared: Prepared, fold: Fold) -> dict[str, Matrix]:
     """Fit the steps. `seconds` has the time for the training rows, and that for the test rows."""
-    train, test = prepared.dataset.X[fold.train], prepared.dataset.X[fold.test]
+    train: Matrix = prepared.dataset.parsed[fold.train]
+    test: Matrix = prepared.dataset.parsed[fold.test]
     target = replace(prepared.training_rows(fold), groups=prepared.units[fold.train])
     seconds = np.zeros(2)
     for step in steps:

@@ -81,5 +81,5 @@ def run(job: Job) -> None:
         put("folds", folds)
         put("units", copies if dataset.groups is None else dataset.groups)
         # Apart, as most stages need only the targets.
-        put("values", dataset.X)
-        put("targets", replace(dataset, X=np.zeros((len(dataset.y), 0))))
+        put("values", dataset.parsed)
+        put("targets", replace(dataset, X=np.zeros((len(dataset.y), 0)), texts={}))

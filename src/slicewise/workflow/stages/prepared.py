@@ -27,7 +27,8 @@ class Prepared:
         path = job.input("prepared")
         dataset = fetch(path, "targets")
         if with_values:
-            dataset = replace(dataset, X=fetch(path, "values"))
+            parsed = fetch(path, "values")
+            dataset = replace(dataset, X=parsed.values, texts=parsed.texts)
         return cls(dataset, fetch(path, "folds"), fetch(path, "units"))
 
     @property
@@ -38,8 +39,9 @@ class Prepared:
         """As an estimator's `fit` would read them: with only the classes that this fold has."""
         dataset, train = self.dataset, fold.train
         X: Matrix = embedding and read_array(embedding, f"{fold.name}/train")
-        groups = None
+        rows = Rows(X, dataset.y[train], dataset.classes, dataset.labelled[train])
+        _, first, unit_of = np.unique(self.units[train], return_index=True, return_inverse=True)
         if dataset.groups is not None:
-            groups = np.unique(dataset.groups[train], return_inverse=True)[1]
-        rows = Rows(X, dataset.y[train], dataset.classes, dataset.labelled[train], None, groups)
-        return rows.with_own_classes()
+            return replace(rows, groups=unit_of).with_own_classes()
+        # Cross-fitted columns would disguise copies.
+        return replace(rows, copy_ids=first[unit_of]).with_own_classes()

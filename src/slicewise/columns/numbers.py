@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from slicewise.columns.text import captures, matches
 from slicewise.core.arrays import Array
-from slicewise.data.tables.text import captures, matches
 
 MARKS = (".", ",")
 _NO_THOUSANDS = re.compile(r"-?(0\.\d+|\d+\.(\d{1,2}|\d{4,})(e[+-]\d+)?)")

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.text import captures, matches
+from slicewise.columns.zones import on_training_clock, split_offsets
 from slicewise.core.arrays import Array
-from slicewise.data.tables.text import captures, matches
-from slicewise.data.tables.zones import on_training_clock, split_offsets
 
 ORDERS = ("day-first", "month-first")
 

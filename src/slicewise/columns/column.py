@@ -18,7 +18,10 @@ def _detail(default: Any) -> Any:
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` is "number", "flag", "date" or "category". `categories` are in their usual spelling."""
+    """`kind` is "number", "flag", "date", "category" or "text", which hardly repeats.
+
+    `categories` are in their usual spelling.
+    """
 
     name: str
     kind: str
@@ -46,6 +49,8 @@ class Column:
     zone: str = _detail("")
     # The position of the category that blanks belong to.
     blank_level: int | None = _detail(None)
+    # Whether the words and spellings are features, as in all text and some categories.
+    has_text: bool = _detail(False)
     # In a saved model, rows of a category's salted hash and its position replace `categories`.
     hashes: Array | None = field(default=None, repr=False, compare=False)
     salt: str = _detail("")

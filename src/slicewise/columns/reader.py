@@ -8,14 +8,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.categories import has_levels
+from slicewise.columns.column import Column
+from slicewise.columns.notation import Notations
+from slicewise.columns.origin import Origin
+from slicewise.columns.parsing import parse_column
+from slicewise.columns.text import listed, match_key, plain_texts
 from slicewise.core.arrays import Array
-from slicewise.data.tables.categories import has_levels
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.notation import Notations
-from slicewise.data.tables.parsing import parse_column
-from slicewise.data.tables.source import Source
-from slicewise.data.tables.text import listed, match_key
-from slicewise.files.errors import InputError, did_you_mean
+from slicewise.core.errors import InputError, did_you_mean
+from slicewise.core.parsed import Parsed
 
 _UNNAMED_IN_PANDAS = re.compile(r"^Unnamed: (\d+)$")
 
@@ -43,28 +44,41 @@ def require_column(name: str, present: Iterable[str], role: str) -> str:
     return match
 
 
+def texts_of(columns: list[Column], cells: pd.DataFrame | dict[str, pd.Series]) -> dict[int, Array]:
+    return {
+        position: plain_texts(cells[column.name])
+        for position, column in enumerate(columns)
+        if column.has_text
+    }
+
+
 class RowReader:
     """Reads one file's chunks as training read its own, and counts what that did not prepare for."""
 
-    def __init__(self, columns: list[Column], source: Source | None = None):
-        self.source = source or Source()
+    def __init__(self, columns: list[Column], source: Origin | None = None):
+        self.source = source or Origin()
         blanks = self.source.options.blanks
-        self.columns = [replace(column, blanks=(*column.blanks, *blanks)) for column in columns]
+        self.columns = [
+            replace(column, blanks=(*column.blanks, *blanks)) if blanks else column
+            for column in columns
+        ]
         self.notations = Notations(self.source)
         self.surprises: Counter[tuple[str, str]] = Counter()
 
-    def read(self, frame: pd.DataFrame) -> Array:
+    def read(self, frame: pd.DataFrame) -> Parsed:
         """Rows by columns, as `parse_column` gives them. Other columns are ignored."""
-        frame = self._matched(frame)
-        self.notations.observe(frame, self.columns)
+        cells = self._matched(frame)
+        self.notations.observe(cells, self.columns)
         values = np.empty((len(frame), len(self.columns)))
         for position, column in enumerate(self.columns):
-            values[:, position] = self._parsed(self.notations.settled(column), frame[column.name])
-        return values
+            values[:, position] = self._parsed(self.notations.settled(column), cells[column.name])
+        return Parsed(values, texts_of(self.columns, cells))
 
     def _parsed(self, column: Column, cells: pd.Series) -> Array:
         values, unparsed = parse_column(column, cells)
         blank = np.isnan(values) & ~unparsed
+        if not (unparsed.any() or blank.any()):
+            return values
         may_be_unparsed = column.kind == "category" or column.has_words
         if not may_be_unparsed and unparsed.sum() > max((~blank).sum() / 2, 2):
             raise InputError(
@@ -78,7 +92,7 @@ class RowReader:
             self.surprises["new blanks", column.name] += int(blank.sum())
         return values
 
-    def _matched(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _matched(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
         present = {str(name): name for name in frame.columns}
         names = [column.name for column in self.columns]
         matches = [name if name in present else find_column(name, present) for name in names]
@@ -86,7 +100,9 @@ class RowReader:
             raise InputError(
                 f"The table lacks the columns [{listed(missing, 20)}], which the model needs. Add them."
             )
-        return frame[[present[str(match)] for match in matches]].set_axis(names, axis=1)
+        return {
+            name: frame[present[str(match)]] for name, match in zip(names, matches, strict=True)
+        }
 
     def warnings(self) -> list[str]:
         return [

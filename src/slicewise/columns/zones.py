@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.text import captures
 from slicewise.core.arrays import Array
-from slicewise.data.tables.text import captures
 
 _ZONE = (
     r"^(?P<local>.*(?:\d:\d\d|T\d{4})(?:[\d:.,]*\d)?(?: ?[AaPp][Mm])?) ?"

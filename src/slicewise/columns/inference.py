@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.categories import category_column
+from slicewise.columns.column import CLOCK, Column
+from slicewise.columns.dates import are_compact_dates, look_like_dates
+from slicewise.columns.durations import parse_durations
+from slicewise.columns.numbers import fits, plain_numbers, split_units
+from slicewise.columns.parsing import FLAGS, is_blank
+from slicewise.columns.text import distinct_texts, is_text, texts, thinned
 from slicewise.core.arrays import Array
-from slicewise.data.tables.categories import category_column
-from slicewise.data.tables.columns import CLOCK, Column
-from slicewise.data.tables.dates import are_compact_dates, look_like_dates
-from slicewise.data.tables.durations import parse_durations
-from slicewise.data.tables.numbers import fits, plain_numbers, split_units
-from slicewise.data.tables.parsing import FLAGS, is_blank
-from slicewise.data.tables.text import distinct_texts, is_text, texts, thinned
 
 # With this share of numbers or dates, a column is one, whatever its other values are.
 _MOSTLY = 0.8

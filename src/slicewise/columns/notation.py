@@ -7,25 +7,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from slicewise.core.arrays import Array
-from slicewise.data.tables import dates
-from slicewise.data.tables.columns import CLOCK, Column
-from slicewise.data.tables.numbers import possible_marks
-from slicewise.data.tables.options import option_hint
-from slicewise.data.tables.source import Source
-from slicewise.data.tables.text import distinct_texts, is_text, thinned
-from slicewise.data.tables.zones import (
+from slicewise.columns import dates
+from slicewise.columns.column import CLOCK, Column
+from slicewise.columns.numbers import possible_marks
+from slicewise.columns.origin import Origin
+from slicewise.columns.text import distinct_texts, is_text, thinned
+from slicewise.columns.zones import (
     split_offsets,
     split_typed,
     usual_offsets,
     zone_with_summer_time,
 )
-from slicewise.files.errors import InputError
+from slicewise.core.arrays import Array
+from slicewise.core.errors import InputError
 
-_HINTS = {
-    "number": option_hint("decimal", ". or --decimal ,"),
-    "date": option_hint("dates", "day-first or --dates month-first"),
-}
+_TWO_WAY = ("number", "date")
 
 
 class Notations:
@@ -35,7 +31,7 @@ class Notations:
     written otherwise than in training; then training.
     """
 
-    def __init__(self, source: Source):
+    def __init__(self, source: Origin):
         self.source = source
         self._options = {"number": source.options.decimal, "date": source.options.dates}
         self._shown: dict[str, str] = {}
@@ -43,9 +39,11 @@ class Notations:
         self._assumed: dict[str, str] = {}
         self._new_in_file: dict[str, set[str]] = defaultdict(set)
 
-    def observe(self, frame: pd.DataFrame, columns: Iterable[Column]) -> None:
+    def observe(
+        self, frame: pd.DataFrame | dict[str, pd.Series], columns: Iterable[Column]
+    ) -> None:
         for column in columns:
-            if column.kind in _HINTS and column.unit != CLOCK and column.name not in self._shown:
+            if column.kind in _TWO_WAY and column.unit != CLOCK and column.name not in self._shown:
                 self._observe(column, frame[column.name])
 
     def _observe(self, column: Column, values: pd.Series) -> None:
@@ -73,7 +71,7 @@ class Notations:
         if self._assumed.get(column.name, notation) != notation:
             raise InputError(
                 f"The first rows of column {column.name!r} read two ways, and later ones contradict "
-                f"the way that was taken. Give {_HINTS[column.kind]}."
+                f"the way that was taken. {self.source.how_to_settle(column.kind)}"
             )
         self._shown[column.name] = notation
         if notation != column.notation:
@@ -81,7 +79,7 @@ class Notations:
 
     def settled(self, column: Column) -> Column:
         """The column as this file writes it, by the rows observed so far."""
-        if column.kind not in _HINTS:
+        if column.kind not in _TWO_WAY:
             return column
         others = self._new_in_file[column.kind]
         notation = (
@@ -105,7 +103,7 @@ class Notations:
             return "."
         raise InputError(
             f"Column {column.name!r} has values such as {examples.iloc[0]!r}, which read two ways. "
-            f"Give {_HINTS[column.kind]}."
+            f"{self.source.how_to_settle(column.kind)}"
         )
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.text import captures, matches
 from slicewise.core.arrays import Array
-from slicewise.data.tables.text import captures, matches
 
 _CLOCK = (
     r"(?i)^(?:(?P<days>-?\d+) days?,? \+?)?(?P<sign>-?)(?P<hours>\d{1,5}):(?P<minutes>[0-5]\d)"

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.column import Column
+from slicewise.columns.text import BLANKS, LOST_IN_PANDAS, as_text, distinct_texts, match_key
 from slicewise.core.arrays import Array
-from slicewise.data.tables.columns import Column
-from slicewise.data.tables.text import BLANKS, LOST_IN_PANDAS, as_text, distinct_texts, match_key
 
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _HIDDEN = "(hidden)"
@@ -69,18 +69,25 @@ def _hashed(keys: Iterable[str], salt: str) -> list[int]:
     return [int.from_bytes(digest[:8], signed=True) for digest in digests]
 
 
-def category_positions(column: Column, distinct: pd.Series) -> Array:
+def category_positions(column: Column, distinct: list[str]) -> Array:
     """NaN for a value that training never saw."""
-    keys = [category_key(text) for text in distinct.tolist()]
+    keys = [category_key(text) for text in distinct]
     if column.hashes is None:
         by_key = _positions(column)
-        positions = [by_key.get(key, np.nan) for key in keys]
+        positions = np.array([by_key.get(key, np.nan) for key in keys], float)
     else:
-        by_hash = dict(column.hashes.tolist())
-        positions = [by_hash.get(digest, np.nan) for digest in _hashed(keys, column.salt)]
-    if column.blank_level is None:
-        return np.array(positions, dtype=float)
-    return np.where(distinct.isin(LOST_IN_PANDAS), float(column.blank_level), positions)
+        hashes, known = _hashed(keys, column.salt), column.hashes
+        nearest = known[np.searchsorted(known[:, 0], hashes).clip(max=len(known) - 1)]
+        positions = np.where(nearest[:, 0] == hashes, nearest[:, 1], np.nan)
+    if column.blank_level is not None:
+        positions[[text in LOST_IN_PANDAS for text in distinct]] = column.blank_level
+    return positions
+
+
+def text_hashes(texts: Array) -> Array:
+    """A number for each text, by which copies of a row are found. NaN for a blank."""
+    hashes = pd.util.hash_array(texts) >> np.uint64(12)
+    return np.where(texts == "", np.nan, hashes.astype(float))
 
 
 def with_hashed_levels(column: Column, named: Collection[int] = ()) -> Column:
@@ -95,7 +102,9 @@ def with_hashed_levels(column: Column, named: Collection[int] = ()) -> Column:
 
 
 def without_levels(column: Column) -> Column:
-    return replace(column, categories=[], blank_level=None, hashes=np.zeros((0, 2), int))
+    return replace(
+        column, categories=[], blank_level=None, has_text=False, hashes=np.zeros((0, 2), int)
+    )
 
 
 def has_levels(column: Column) -> bool:

@@ -23,6 +23,7 @@ UNCALCULATED = "(formula without a value)"
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _SAMPLE_ROWS = 2000
+_FEW_ROWS = 32
 
 
 def match_key(text: str) -> str:
@@ -55,6 +56,21 @@ def distinct_texts(values: pd.Series) -> tuple[Any, pd.Series]:
     if distinct.dtype == "str" and (plain := pd.Series(distinct.fillna(""))).str.isascii().all():
         return codes, plain.str.strip()
     return codes, pd.Series([as_text(value) for value in distinct.tolist()], dtype="str")
+
+
+def distinct_strings(values: pd.Series) -> tuple[Array, list[str]]:
+    """As `distinct_texts`, for work in Python. On a few rows, pandas' calls would take far longer."""
+    if len(values) <= _FEW_ROWS:
+        return np.arange(len(values)), [as_text(value) for value in values.tolist()]
+    codes, distinct = distinct_texts(values)
+    return codes, distinct.tolist()
+
+
+def plain_texts(values: pd.Series) -> Array:
+    """Strings that are the same however the cells were typed or loaded."""
+    codes, distinct = distinct_strings(values)
+    keys = ["" if text in LOST_IN_PANDAS else match_key(text) for text in distinct]
+    return np.array(keys, object)[codes]
 
 
 def texts(values: pd.Series) -> pd.Series:

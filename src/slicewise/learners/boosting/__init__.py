@@ -1,0 +1,1 @@
+"""Bagged gradient boosting: binned columns, compiled rounds, and the estimators around them."""
