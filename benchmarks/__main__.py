@@ -9,6 +9,7 @@ from itertools import chain
 from benchmarks.measuring import ROOT
 
 NAMES = (
+    "accuracy",
     "images",
     "tables",
     "trees",

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 from joblib import Parallel, delayed
 
-from benchmarks.datasets import mirror
+from benchmarks.datasets import business_index, business_path, names_in
 from benchmarks.measuring import command, row
 from benchmarks.verdicts import default_study
 from slicewise import load
@@ -18,13 +18,7 @@ SAMPLE_ROWS = 3500
 
 
 def tables():
-    index = pd.read_csv(mirror() / "business/index.csv", keep_default_na=False)
-    for entry in index.itertuples():
-        yield entry, mirror() / f"business/{entry.name}.csv.gz"
-
-
-def names_in(cell):
-    return [name for name in cell.split(";") if name]
+    return [(entry, business_path(entry)) for entry in business_index()]
 
 
 def outcome(entry, path):
@@ -49,7 +43,7 @@ def through_the_commands(entry, path):
         predictions = pd.read_csv(Path(folder, "p.csv"))
         about = read_json(Path(folder, "study/results/t/summary.json"))["about"]
         columns = load(Path(folder, "study")).columns
-    kinds = dict.fromkeys(categories + names_in(entry.text_columns), ("category", "flag"))
+    kinds = dict.fromkeys(categories + names_in(entry.text_columns), ("category", "flag", "text"))
     kinds |= dict.fromkeys(names_in(entry.date_columns), ("date",))
     faults = [col.name for col in columns if col.kind not in kinds.get(col.name, ("number",))]
     if not about["rows"] == predictions.prediction.count() == len(table):

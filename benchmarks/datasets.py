@@ -41,3 +41,32 @@ def table(name, standardised=False):
     if standardised:
         X, X_test = map(StandardScaler().fit(X).transform, (X, X_test))
     return X, X_test, y, y_test
+
+
+def names_in(cell):
+    return [name for name in cell.split(";") if name]
+
+
+def business_index():
+    """An entry for each business table: its task, its columns' kinds and three peers' losses."""
+    index = pd.read_csv(mirror() / "business/index.csv", keep_default_na=False)
+    losses = index.columns[index.columns.str.endswith("_loss")]
+    index[losses] = index[losses].apply(pd.to_numeric)
+    return list(index.itertuples())
+
+
+def business_path(entry):
+    return mirror() / f"business/{entry.name}.csv.gz"
+
+
+def business_table(entry):
+    """Training frame, test frame, training target, test target."""
+    categories = dict.fromkeys(names_in(entry.categorical_columns), "category")
+    frame = pd.read_csv(
+        business_path(entry), keep_default_na=False, na_values=[""], low_memory=False
+    )
+    y = frame.pop(entry.target)
+    strata = y if entry.task == "classification" else None
+    return train_test_split(
+        frame.astype(categories), y, test_size=0.3, stratify=strata, random_state=0
+    )

@@ -9,12 +9,13 @@ from tempfile import TemporaryFile
 import psutil
 
 ROOT = Path(__file__).parents[1]
+SEEDS = (0, 1, 2)
 
 
-def timed(function, *arguments, repeats=1):
-    """The result and the least seconds. Anything under a second is tried at least three times."""
+def timed(function, *arguments, repeats=1, once=False):
+    """The result and the least seconds. Anything under a second is tried three times, unless `once`."""
     best, done = float("inf"), 0
-    while done < max(repeats, 3 if best < 1 else 1):
+    while done < max(repeats, 3 if best < 1 and not once else 1):
         started = time.perf_counter()
         result = function(*arguments)
         best, done = min(best, time.perf_counter() - started), done + 1
@@ -52,6 +53,10 @@ def seconds(value):
 
 def row(what, ours, peer="", result="", target="", met=True):
     return what, ours, peer, result, f"{target}: {'met' if met else '**missed**'}" if target else ""
+
+
+def at_most(what, ratio, limit):
+    return row(what, f"{ratio:.3f}", target=f"at most {limit}", met=ratio <= limit)
 
 
 def speed(what, ours, peer, at_least=None, scores=None):

@@ -27,6 +27,32 @@ def refit_shifted():
     return small, timed(clone(model).fit, shifted.reshape(-1, 784), np.tile(y, len(SHIFTS)))[1]
 
 
+def mixed_rows(n_rows):
+    """Twelve numbers with blanks, categories of 5, 50 and 5,000 levels, a date and a short text."""
+    generator = np.random.default_rng(0)
+    numbers = generator.normal(size=(n_rows, 12))
+    score = np.sin(2 * numbers[:, 0]) + numbers[:, 1] * numbers[:, 2] + numbers[:, 3]
+    frame = pd.DataFrame(np.where(generator.random(numbers.shape) < 0.02, np.nan, numbers))
+    for n_levels in (5, 50, 5000):
+        codes = generator.integers(n_levels, size=n_rows)
+        frame[f"of {n_levels}"] = pd.Categorical.from_codes(
+            codes, [f"c{n}" for n in range(n_levels)]
+        )
+        score += generator.normal(size=n_levels)[codes] / 2
+    frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(
+        generator.integers(1500, size=n_rows), "D"
+    )
+    words = generator.integers(300, size=(n_rows, 4))
+    frame["note"] = [" ".join(f"word{number}" for number in note) for note in words]
+    score += (words < 30).sum(axis=1)
+    return frame.rename(columns=str), score > generator.logistic(size=n_rows)
+
+
+def fit_mixed():
+    AutoSliceClassifier().fit(*mixed_rows(500))
+    return [timed(AutoSliceClassifier().fit, *mixed_rows(n))[1] for n in (100_000, 1_000_000)]
+
+
 def write_table(path, n_rows):
     """50 columns; eight clusters, each with a linear rule of its own."""
     generator = np.random.default_rng(0)
@@ -52,12 +78,12 @@ def growth(what, small, large, peak):
 
 
 def rows():
-    _, peak, output = command("-m", "benchmarks.scale", folder=ROOT)  # Apart, for its own peak.
-    yield from growth(
-        "refit on 600,000 shifted MNIST rows, against 60,000",
-        *json.loads(output.splitlines()[-1]),
-        peak,
-    )
+    for function, what in (
+        (fit_mixed, "`fit` on a frame of 1,000,000 mixed rows, against 100,000"),
+        (refit_shifted, "refit on 600,000 shifted MNIST rows, against 60,000"),
+    ):  # Each in a process of its own, for its own peak.
+        _, peak, output = command("-m", "benchmarks.scale", function.__name__, folder=ROOT)
+        yield from growth(what, *json.loads(output.splitlines()[-1]), peak)
     runs, predictions = [], []
     for n_rows in (100_000, 1_000_000):
         with TemporaryDirectory() as folder:
@@ -89,4 +115,4 @@ def rows():
 
 
 if __name__ == "__main__":
-    json.dump(refit_shifted(), sys.stdout)
+    json.dump(globals()[sys.argv[1]](), sys.stdout)

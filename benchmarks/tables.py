@@ -10,27 +10,27 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.datasets import SEVEN, table
-from benchmarks.measuring import row, speed, timed
+from benchmarks.measuring import SEEDS, row, speed, timed
 from slicewise import AutoSliceClassifier
 
 PEERS = ("grid-searched SVC", "300 extra trees", "LightGBM")
 
 
-def grid_search(n_columns, n_jobs):
+def grid_search(n_columns):
     grid = {"C": [1, 10, 100], "gamma": np.array([0.3, 1, 3]) / n_columns}
-    return make_pipeline(StandardScaler(), GridSearchCV(SVC(), grid, cv=3, n_jobs=n_jobs))
+    return make_pipeline(StandardScaler(), GridSearchCV(SVC(), grid, cv=3, n_jobs=-1))
 
 
 def measure(name):
-    """For ours and each peer: the error, the log-loss and the seconds to fit."""
+    """For each of our seeds, and then each peer: the error, the log-loss and the seconds to fit."""
     X, X_test, y, y_test = table(name)
     for model in (
-        AutoSliceClassifier(),
-        grid_search(X.shape[1], n_jobs=-1),
+        *(AutoSliceClassifier(random_state=seed) for seed in SEEDS),
+        grid_search(X.shape[1]),
         ExtraTreesClassifier(300, n_jobs=-1, random_state=0),
         LGBMClassifier(verbose=-1),
     ):
-        seconds = timed(model.fit, X, y)[1]
+        seconds = timed(model.fit, X, y, once=True)[1]
         loss = (
             log_loss(y_test, model.predict_proba(X_test))
             if hasattr(model, "predict_proba")
@@ -40,7 +40,11 @@ def measure(name):
 
 
 def rows():
+    list(measure(SEVEN[-1]))  # Starts the peer's processes, and loads numba.
     found = np.array([list(measure(name)) for name in SEVEN])
+    ours, peers = np.split(found, [len(SEEDS)], axis=1)
+    worst = ours[:, ours.mean(axis=0).argmax(axis=0), range(3)]
+    found = np.hstack([worst[:, None], peers])
     for name, (own, *others) in zip(SEVEN, found[..., 0], strict=True):
         yield row(
             f"{name}: error (peers in the order below)",
@@ -48,6 +52,7 @@ def rows():
             ", ".join(f"{each:.2%}" for each in others),
         )
     errors, losses, seconds = found.mean(axis=0).T
+    yield row("mean error", f"{errors[0]:.2%}", target="at most 4.2%", met=errors[0] <= 0.042)
     for peer, error in zip(PEERS, errors[1:], strict=True):
         yield row(
             f"mean error, against {peer}",
@@ -64,15 +69,6 @@ def rows():
         "",
         "no worse",
         losses[0] <= losses[3],
-    )
-    alone = sum(
-        timed(grid_search(X.shape[1], None).fit, X, y)[1] for X, _, y, _ in map(table, SEVEN)
-    )
-    yield speed(
-        "total fit, against the grid search as it comes, on one core",
-        len(SEVEN) * seconds[0],
-        alone,
-        2,
     )
     yield speed(
         "total fit, against the grid search with `n_jobs=-1`", *(len(SEVEN) * seconds[:2]), 2

@@ -50,6 +50,6 @@ def mixed_table(n_rows=600, seed=0):
             ],
         }
     )
-    weekend = frame["day"].dt.weekday.to_numpy() >= 5
+    weekend = frame["day"].dt.day_of_week.to_numpy() >= 5
     score = amount + 2 * rules.normal(size=(14, 14))[store, product] + 2 * angry + 2 * weekend
     return frame, score + 0.3 * generator.normal(size=n_rows)

@@ -47,11 +47,11 @@ ESTIMATORS = (
                 "members": ["boosting"],
                 "boosting": {"max_iter": 2},
                 "trend": True,
-                "boosting_share": 1,
+                "favourite": None,
             }
         ),
         "sparse": sw.AutoSliceClassifier(
-            settings={"members": ["linear"], "trend": False, "boosting_share": 1}
+            settings={"members": ["linear"], "trend": False, "favourite": None}
         ),
         "UMAPEmbedding": sw.UMAPEmbedding(n_epochs=20),
     }

@@ -89,6 +89,6 @@ def test_the_real_images_come_through_a_mirror(tmp_path, monkeypatch, source, by
         in_process(tmp_path, {"datasets": {"images": {"source": source}}}, skip=AFTER_PREPARE)
     prepared = tmp_path / "results/images/prepared.zip"
     targets, test = fetch(prepared, "targets"), fetch(prepared, "folds")[0]
-    assert fetch(prepared, "values").shape == (70_000, 784)
+    assert fetch(prepared, "values").values.shape == (70_000, 784)
     assert targets.classes[targets.y[0]] == first
     np.testing.assert_array_equal(test.test, np.arange(60_000, 70_000))

@@ -323,8 +323,8 @@ def test_the_summary_says_how_the_table_was_read(load):
         "Target: y, with 2 classes ('a', 'b').",
         "Numbers (1): x.",
         "Categories (1): shop (3 values).",
+        "Text (1): comment.",
         "Left out, an identifier (1): email.",
-        "Left out, free text (1): comment.",
         "Left out, empty (1): fax.",
         "Left out, the split's time column (1): day.",
     ]

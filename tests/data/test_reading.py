@@ -222,7 +222,7 @@ def test_another_column_settles_the_decimal_mark(tmp_path):
 def test_identifiers_and_constants_are_left_out_and_noted(tmp_path):
     extra = {
         "id": np.arange(N) + 100,
-        "name": [f"person {n}" for n in range(N)],
+        "name": [f"person-{n}" for n in range(N)],
         "planet": "Earth",
         "zip": ["01234", "99999"] * 15,
     }

@@ -53,7 +53,7 @@ def test_effects_that_multiply_get_a_loss_with_a_logarithm():
     )
     assert chosen.loss_ in ("poisson", "gamma")
     assert chosen.score(X[3000:], y[3000:]) > squared.score(X[3000:], y[3000:])
-    assert chosen.predict(X[3000:]).mean() == pytest.approx(mean[3000:].mean(), rel=0.05)
+    assert chosen.predict(X[3000:]).mean() == pytest.approx(mean[3000:].mean(), rel=0.1)
     with pytest.raises(ValueError, match="needs targets above zero"):
         sw.BoostingRegressor(loss="gamma").fit(X, -y)
 

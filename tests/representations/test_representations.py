@@ -6,6 +6,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
 import slicewise as sw
+from slicewise.core.parsed import Parsed
 from slicewise.core.rows import Rows
 from slicewise.representations.encoding import MAX_CATEGORIES, TableEncoder
 
@@ -83,7 +84,8 @@ def test_every_level_gets_its_mean_target():
     effects = np.random.default_rng(0).normal(size=200)
     levels, target = many_levels(np.tile(effects, 30), labelled=np.arange(6000) < 5000)
     encoder = TableEncoder(["category"], random_state=0)
-    assert np.corrcoef(encoder.fit_transform(levels, target)[:, -1], target.y)[0, 1] > 0.99
+    assert np.corrcoef(encoder.fit_transform(levels, target)[:, -1], target.y)[0, 1] > 0.9
+    assert np.corrcoef(encoder.transform(levels)[:, -1], target.y)[0, 1] > 0.99
     assert encoder.transform(np.array([[777], [np.nan]]))[:, -1] == pytest.approx(effects.mean())
 
 
@@ -93,7 +95,7 @@ def test_no_row_sees_its_own_target(n_classes):
     levels, target = many_levels(y, classes=np.arange(n_classes))
     encoded = TableEncoder(["category"], random_state=0).fit_transform(levels, target)
     means = encoded[:, MAX_CATEGORIES + 1 :]
-    assert means.shape[1] == {2: 1, 3: 3, 40: 11}[n_classes]
+    assert means.shape[1] == {2: 1, 3: 3, 40: 10}[n_classes]
     assert np.corrcoef(means.T, target.targets.T)[: means.shape[1], means.shape[1] :].max() < 0.2
 
 
@@ -113,7 +115,7 @@ def test_a_wild_value_is_tamed_and_marked():
         [49, 1],
         [pytest.approx(24.02, abs=0.01), 0],
     ]
-    assert encoder.has_wild_values(new).tolist() == [True, False, True, False]
+    assert encoder.has_wild_values(Parsed(new)).tolist() == [True, False, True, False]
 
 
 def test_blanks_leave_a_constant_column_constant():

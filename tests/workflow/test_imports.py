@@ -33,6 +33,7 @@ NUMERICAL = {
     "umap",
     "rinnd",
     "pynndescent",
+    "filelock",
     "joblib",
     "threadpoolctl",
 }

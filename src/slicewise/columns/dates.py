@@ -43,6 +43,7 @@ _DATE = "|".join(
         _REWRITTEN,
     )
 )
+_PLAIN = rf"(?:\d{{4}}-\d\d-\d\d|\d\d?[/.-]\d\d?[/.-]\d{{4}}|{_COMPACT})(?:[T ][\d:]+)?"
 _SHORT_YEAR = (
     rf"^(?P<before>\d{{1,2}}[/.-]\d{{1,2}}[/.-]|{_UP_TO_YEAR})(?P<year>\d\d)(?P<after>{_TIME})$"
 )
@@ -99,16 +100,19 @@ def likely_years(short: Array) -> Array:
     return years + (1900 if start >= 40 or years.max() >= 70 else 2000)
 
 
+def _year_moved_first(local: pd.Series, order: str) -> pd.Series:
+    day, month = (r"\1", r"\2") if order == "day-first" else (r"\2", r"\1")
+    pattern = r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4})\b,?"
+    return local.str.replace(pattern, rf"\3-{month}-{day}", regex=True)
+
+
 def _year_first(local: pd.Series, order: str, first_year: int) -> pd.Series:
     """Pandas would guess the century, and swap a day and a month that misfit."""
     local = local.copy()
     if len(short := _short_years(local)):
         years = full_years(short["year"].astype(int), first_year)
         local[short.index] = short["before"] + years.astype("str") + short["after"]
-    day, month = (r"\1", r"\2") if order == "day-first" else (r"\2", r"\1")
-    local = local.str.replace(
-        r"^(\d{1,2})[/.-](\d{1,2})[/.-](\d{4})\b,?", rf"\3-{month}-{day}", regex=True
-    )
+    local = _year_moved_first(local, order)
     if local.str.fullmatch(_REWRITTEN).any():
         for pattern, replacement in _REWRITES.items():
             local = local.str.replace(f"^{pattern}$", replacement, regex=True)
@@ -122,6 +126,10 @@ def _moments(values: pd.Series, spelling: str) -> Array:
 
 def parse_moments(values: pd.Series, order: str, first_year: int) -> tuple[Array, Array]:
     """Each value's time as written, or NaT, and its offset from UTC in minutes, or NaN."""
+    if matches(values, _PLAIN).all():  # The other steps would be most of the time for one row.
+        moments = _moments(_year_moved_first(values, order), "ISO8601")
+        if not np.isnat(moments).any():
+            return moments, np.full(len(values), np.nan)
     local, offsets = split_offsets(values.where(look_like_dates(values), "").reset_index(drop=True))
     local = _year_first(local, order, first_year)
     moments = _moments(local, "ISO8601")

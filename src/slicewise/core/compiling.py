@@ -1,14 +1,16 @@
-"""Using numba where it cannot write its cache, as in a read-only install without a home folder."""
+"""Using numba's cache safely: from several processes, and in a read-only install."""
 
 import os
 import stat
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
+from filelock import FileLock
 
 
 def with_writable_cache(define: Callable[..., Any], *arguments: Any) -> Any:
@@ -24,9 +26,20 @@ def with_writable_cache(define: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    return with_writable_cache(numba.njit(cache=True, nogil=True, error_model="numpy"), function)
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy")
+    dispatcher = with_writable_cache(jit, function)
+    compile_or_load = dispatcher.compile
+
+    def in_turn(signature: Any) -> Any:
+        # Processes that fill the cache at once can leave it with the wrong code for a signature.
+        with FileLock(Path(_private_folder(), "compiling.lock"), is_singleton=True):
+            return compile_or_load(signature)
+
+    dispatcher.compile = in_turn
+    return dispatcher
 
 
+@cache
 def _private_folder() -> str:
     """The same one each time, unless others could write to it: numba runs what it finds there."""
     with suppress(OSError, AttributeError):  # Windows has no user ids.

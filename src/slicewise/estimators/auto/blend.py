@@ -12,12 +12,12 @@ from slicewise.core.arrays import Array, Matrix
 from slicewise.core.losses import clearly_lower, proper_losses
 from slicewise.core.parameters import checked_input
 from slicewise.core.rows import Rows
-from slicewise.estimators.auto.members import BOOSTING
 from slicewise.estimators.auto.trend import Trend
 from slicewise.estimators.combinations.stacking import Mixture
 from slicewise.estimators.engine import held_out_mask
 
-# With this share of the weights, boosting stays unless it clearly harms.
+_FAVOURITE_SHARE = 6.0
+# With this share of the weights, the favourite stays unless it clearly harms.
 _AMPLE_SHARE = 0.35
 # A ratio of losses.
 _AS_GOOD = 1.001
@@ -45,14 +45,14 @@ def prepared(rows: Rows) -> Rows:
 
 
 class Mixer:
-    """Mixes any of the members' held-out answers."""
+    """Mixes any of the members' held-out answers. The weights are drawn toward the `favourite`."""
 
-    def __init__(self, members: dict[str, Member], rows: Rows, boosting_share: float):
-        self.members, self.prior, self.boosting_share = members, rows.prior, boosting_share
+    def __init__(self, members: dict[str, Member], rows: Rows, favourite: str | None):
+        self.members, self.prior, self.favourite = members, rows.prior, favourite
         self.rows = rows.without_features().take(np.flatnonzero(held_out_mask(rows)))
 
     def weights(self, names: list[str]) -> Array:
-        expected = np.array([self.boosting_share if name == BOOSTING else 1 for name in names])
+        expected = np.array([_FAVOURITE_SHARE if name == self.favourite else 1 for name in names])
         return self._mixture(names).best_weights(self.rows, expected)
 
     def _mixture(self, names: list[str]) -> Mixture:
@@ -92,20 +92,22 @@ class Mixer:
         with_all = self.losses(names)
         without = {name: self.losses([other for other in names if other != name]) for name in names}
         needless = [name for name in names if without[name].mean() <= _AS_GOOD * with_all.mean()]
-        if BOOSTING in needless and not clearly_lower(without[BOOSTING], with_all, margin=2):
+        if self.favourite in needless and not clearly_lower(
+            without[self.favourite], with_all, margin=2
+        ):
             weights = self.weights(names)
-            if weights[names.index(BOOSTING)] > _AMPLE_SHARE * weights.sum():
-                needless.remove(BOOSTING)
+            if weights[names.index(self.favourite)] > _AMPLE_SHARE * weights.sum():
+                needless.remove(self.favourite)
         return min(needless, key=lambda name: without[name].mean(), default=None)
 
 
 class _Blend(BaseEstimator):
     def __init__(
-        self, members: list[tuple[str, Pipeline]], trend: bool = False, boosting_share: float = 1.0
+        self, members: list[tuple[str, Pipeline]], trend: bool = False, favourite: str | None = None
     ):
         self.members = members
         self.trend = trend
-        self.boosting_share = boosting_share
+        self.favourite = favourite
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         X = checked_input(self, X, reset=True)
@@ -124,7 +126,7 @@ class _Blend(BaseEstimator):
         members = {
             name: fitted.get(name) or Member.fit(model, rows) for name, model in self.members
         }
-        mixer = Mixer(members, rows, self.boosting_share)
+        mixer = Mixer(members, rows, self.favourite)
         self.members_ = {name: member.model for name, member in members.items()}
         self.weights_, self.prior_ = mixer.weights(list(members)), rows.prior
         return mixer
@@ -151,7 +153,7 @@ class _Blend(BaseEstimator):
 class BlendClassifier(ClassifierMixin, _Blend):
     """Named pipelines, with the weights that are best for training rows that they did not see.
 
-    The weights are drawn toward equal ones, except that boosting counts `boosting_share` times.
+    The weights are drawn toward equal ones, except that the `favourite` counts six times.
 
     Attributes
     ----------

@@ -32,7 +32,7 @@ def build_blend(members: Members, settings: Settings, flat_rows: int | None) -> 
 
     kind = BlendRegressor if members.rows.classes is None else BlendClassifier
     unfitted = [member(name) for name in settings["members"]]
-    return kind(unfitted, settings["trend"], settings["boosting_share"])
+    return kind(unfitted, settings["trend"], settings["favourite"])
 
 
 def _retuned_for_one_slice(members: Members, settings: Settings) -> Settings:

@@ -42,8 +42,9 @@ _TOO_FAR = 1.15
 _LINEAR_LEVEL = 1.03
 # The share of the target's variance that is left.
 _NEARLY_SOLVED = 0.1
-# Held-out answers understate boosting: each is one bag's, and a new row gets the mean of all.
-_BOOSTING_SHARE = 6.0
+# With fewer rows outside the commonest class, and a smaller share, held-out answers tell little.
+_SCARCE_ROWS = 40
+_SCARCE_SHARE = 0.1
 _CHEAP_COEFFICIENTS = 100
 _CHEAP_BOOSTING_CELLS = 10_000
 
@@ -80,7 +81,8 @@ class Chooser:
         self.fitted: dict[str, Member] = {}
         self.tried: list[dict[str, Any]] = []
         self.settings: Settings = {"trend": False, "boosting": {}, "gains": None}
-        self.settings["boosting_share"] = _BOOSTING_SHARE
+        # Held-out answers understate boosting: each is one bag's, and a new row gets the mean of all.
+        self.settings["favourite"] = LINEAR if _has_scarce_classes(rows) else BOOSTING
 
     def choose(self, try_flat: bool) -> Choice:
         self.settings["kernel"] = starting_settings(self.rows.X)
@@ -92,9 +94,7 @@ class Chooser:
         if self.names and self.kernel_name not in self.names:
             return self._without_kernel(self.names)
         margin = _PIXELS_MARGIN if self._columns_share_a_range else MARGIN
-        search = self._search(
-            self.settings["kernel"], self._sample(), self._sample_slicing(), margin
-        )
+        search = self._search(self.settings["kernel"], self._trials(), margin)
         if self.settings["gains"]:
             search.attempt(FOCUSED)
         leads = not try_flat or _LEVEL * search.error < boosting_error
@@ -102,13 +102,14 @@ class Chooser:
             search.thoroughly(has_gains=bool(self.settings["gains"]))
         if self._is_wanted(BOOSTING, try_flat and self._boosting_may_help(boosting_error, search)):
             self._fit(BOOSTING, self.members.boosting(**self.settings["boosting"]))
-        if _FAR_BEHIND * search.error < boosting_error:
-            self.settings["boosting_share"] = 1.0
+        if self.settings["favourite"] == BOOSTING and _FAR_BEHIND * search.error < boosting_error:
+            self.settings["favourite"] = None
         if not leads:
             search = self._as_second(search, boosting_error)
         if self._is_wanted(self.kernel_name, leads or search.error < _TOO_FAR * boosting_error):
             self._fit_kernel(search, leads)
-        self._record(search)
+        else:
+            self._record(search)
         lowest = min(search.error, boosting_error)
         if self._is_wanted(LINEAR, try_flat and not self.names and self._linear_keeps_up(lowest)):
             self._fit(LINEAR, self.members.linear())
@@ -129,15 +130,14 @@ class Chooser:
         )
         return self.rows.take(self.rows.labelled_sample(n_rows or int(usual), self.seed))
 
-    def _sample_slicing(self) -> Clusters | None:
+    def _trials(self) -> Trials:
         n_rows = min(_SAMPLE_SLICE_ROWS, self.max_slice_size)
-        return Clusters(UNSCALED, overlap=2, max_slice_size=n_rows) if self.sliced else None
+        slicing = Clusters(UNSCALED, overlap=2, max_slice_size=n_rows) if self.sliced else None
+        return Trials(self._sample(), slicing, self.seed, self.n_jobs)
 
-    def _search(
-        self, start: Settings, sample: Rows, slicing: Clusters | None, margin: float = MARGIN
-    ) -> Search:
+    def _search(self, start: Settings, trials: Trials, margin: float = MARGIN) -> Search:
         build = partial(self.members.candidate, gains=self.settings["gains"])
-        return Search(Trials(sample, slicing, self.seed, self.n_jobs), build, start, margin)
+        return Search(trials, build, start, margin)
 
     def _try_boosting(self, try_trend: bool) -> float:
         """Quick boosting's error. It also settles the trend, and the gains of the columns."""
@@ -173,14 +173,14 @@ class Chooser:
             # On pixels or embeddings it would cost many times what the kernel does.
             return error < search.error
         is_cheap = self.n_rows * self.rows.n_outputs <= _CHEAP_BOOSTING_CELLS
-        return is_cheap or error < _FAR_BEHIND * search.error
+        return (is_cheap and error < np.inf) or error < _FAR_BEHIND * search.error
 
     def _as_second(self, first: Search, boosting_error: float) -> Search:
         """The search for a kernel that is not ahead, with the gains of the full boosting."""
         self._record(first)
         if BOOSTING in self.fitted:
             self._take_gains(self.fitted[BOOSTING])
-        search = self._search(first.best, self._sample(), self._sample_slicing())
+        search = self._search(first.best, self._trials())
         search.briefly()
         if _LEVEL * search.error < boosting_error:
             search.thoroughly(has_gains=bool(self.settings["gains"]))
@@ -189,9 +189,13 @@ class Chooser:
     def _fit_kernel(self, search: Search, leads: bool) -> None:
         self._size_slices(leads)
         self.settings["kernel"] = search.best
+        self._record(search)
         if self.sliced and self.n_rows > _POLISH_ROWS / 2 and BOOSTING not in self.fitted:
             slicing = Clusters(UNSCALED, overlap=3, max_slice_size=self.settings["slice_rows"])
-            full_size = self._search(search.best, self._sample(_POLISH_ROWS), slicing, margin=0)
+            trials = Trials(
+                self._sample(_POLISH_ROWS), slicing, self.seed, self.n_jobs, cut_once=True
+            )
+            full_size = self._search(search.best, trials, margin=0)
             full_size.polish()
             self._record(full_size)
             self.settings["kernel"] = full_size.best
@@ -204,6 +208,8 @@ class Chooser:
         self.settings |= {"slice_rows": min(n_rows, self.max_slice_size), "overlap": 3 + leads}
 
     def _linear_keeps_up(self, lowest: float) -> bool:
+        if self.settings["favourite"] == LINEAR:
+            return True
         sample = self._sample()
         if sample.X.shape[1] * sample.n_outputs > _CHEAP_COEFFICIENTS:
             if lowest < _NEARLY_SOLVED * sample.targets.var(axis=0).sum():
@@ -218,7 +224,7 @@ class Chooser:
 
     def _worth_keeping(self) -> list[str]:
         mixer, names = (
-            Mixer(self.fitted, self.rows, self.settings["boosting_share"]),
+            Mixer(self.fitted, self.rows, self.settings["favourite"]),
             list(self.fitted),
         )
         while name := mixer.most_needless(names):
@@ -228,3 +234,10 @@ class Chooser:
 
     def _record(self, search: Search) -> None:
         self.tried += [each | {"error": float(errors.mean())} for each, errors in search.tried]
+
+
+def _has_scarce_classes(rows: Rows) -> bool:
+    if rows.classes is None:
+        return False
+    n_others = len(rows.known) - np.bincount(rows.y[rows.known]).max()
+    return bool(n_others < min(_SCARCE_ROWS, _SCARCE_SHARE * len(rows.known)))

@@ -14,6 +14,7 @@ from slicewise.estimators.method import Settings
 from slicewise.learners.kernel_ridge import KERNELS
 
 _WIDE = 100
+_NEAR_TIE = 1.01
 _LADDERS: dict[str, tuple[Any, ...]] = {
     "focus": (0.0, 0.15, 0.3, 0.5, 0.75, 1.0),
     "n_axes": (16, 32, 48, 72, 128, 200, 320),
@@ -102,9 +103,15 @@ class Search:
         """On many rows, which bear a more flexible model than a sample does."""
         if self.best["n_axes"]:
             self._climb("n_axes")
-        self.attempt(
-            *filter(None, (self._step(("alpha",), -1), self._step(("gamma", "alpha"), -1)))
-        )
+        steps = self._step(("alpha",), -1), self._step(("gamma", "alpha"), -1)
+        candidates = [self.best | step for step in steps if step]
+        # Blending the slices' answers averages noise away, so a near tie goes to the lower penalty.
+        for candidate, errors in sorted(
+            zip(candidates, self._errors_of(candidates), strict=True),
+            key=lambda pair: pair[1].mean(),
+        )[:1]:
+            if errors.mean() < _NEAR_TIE * self.error:
+                self.best, self.errors = candidate, errors
 
     def attempt(self, *changes: Settings) -> bool:
         candidates = [self.best | change for change in changes]

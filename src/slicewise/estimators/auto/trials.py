@@ -15,9 +15,11 @@ from slicewise.core.rows import INNER_FOLDS, Rows
 from slicewise.core.temperature import fit_sharpness, softmax_rows
 from slicewise.core.threads import parallel_map
 from slicewise.decompositions.clusters import Clusters
+from slicewise.decompositions.plan import Slice
 from slicewise.estimators.auto.features import KernelFeatures
 
 _SHARPNESS_ROWS = 1000
+_SHARPNESS_SHARE = 4
 Candidate = tuple[KernelFeatures, Estimator]
 
 
@@ -31,10 +33,22 @@ class _Part:
 
 
 class Trials:
-    """Every candidate gives squared errors on the same rows, so that they compare row by row."""
+    """Every candidate gives squared errors on the same rows, so that they compare row by row.
 
-    def __init__(self, rows: Rows, slicing: Clusters | None, seed: int, n_jobs: int | None):
+    With `cut_once`, all get the first one's slices, so that chance in clustering parts none of them.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        slicing: Clusters | None,
+        seed: int,
+        n_jobs: int | None,
+        cut_once: bool = False,
+    ):
         self.rows, self.slicing, self.seed, self.n_jobs = rows, slicing, seed, n_jobs
+        self._cut_once = cut_once
+        self._slices: list[Slice] = []
         self._parts: dict[str, list[_Part]] = {}
 
     def errors(self, candidates: list[Candidate]) -> list[Array]:
@@ -71,7 +85,8 @@ class Trials:
         rows = replace(self.rows, X=clone(features).fit(self.rows.X, labels).transform(self.rows.X))
         if self.slicing is None:
             return [_Part(rows, scored, np.flatnonzero(scored))]
-        slices = self.slicing.plan(rows, self.seed).slices
+        slices = self._slices or self.slicing.plan(rows, self.seed).slices
+        self._slices = slices if self._cut_once else []
         parts = []
         for piece in slices:
             assert piece.own is not None
@@ -81,6 +96,6 @@ class Trials:
 
     def _errors(self, scores: Array) -> Array:
         if self.rows.classes is not None:
-            few = slice(None, None, len(scores) // _SHARPNESS_ROWS + 1)
+            few = slice(None, None, min(len(scores) // _SHARPNESS_ROWS + 1, _SHARPNESS_SHARE))
             scores = softmax_rows(fit_sharpness(scores[few], self.rows.y[few]) * scores)
         return squared_errors(scores, self.rows)
