@@ -142,18 +142,18 @@ def test_summer_time_is_followed_from_utc(as_text):
     column = with_calendar(Column("seen", "date"), stamps.astype(str) if as_text else stamps)
     for cells in (local, stamps.astype(str), stamps.dt.tz_convert("UTC").astype(str)):
         days = RowReader([column]).read(pd.DataFrame({"seen": cells}))
-        np.testing.assert_allclose(days % 1 * 24, 9)
+        np.testing.assert_allclose(days.values % 1 * 24, 9)
 
 
 def test_a_model_from_before_reads_times_in_utc():
     rows = pd.DataFrame({"seen": ["1970-01-01T21:00+09:00", "02.01.69"]})
-    assert RowReader([Column("seen", "date")]).read(rows)[:, 0].tolist() == [0.5, 36161]
+    assert RowReader([Column("seen", "date")]).read(rows).values[:, 0].tolist() == [0.5, 36161]
 
 
 def test_a_later_chunk_may_not_contradict_what_was_assumed():
     reader = RowReader([replace(Column("day", "date"), notation="day-first")])
     reader.read(pd.DataFrame({"day": ["01/02/2024"]}))
-    with pytest.raises(InputError, match="--dates"):
+    with pytest.raises(InputError, match="later ones contradict"):
         reader.read(pd.DataFrame({"day": ["01/31/2024"]}))
 
 

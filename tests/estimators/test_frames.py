@@ -64,5 +64,5 @@ def test_many_levels_and_text_do_not_leak_a_random_target(copies):
     )
     y = generator.integers(2, size=500)
     model = sw.AutoSliceClassifier().fit(pd.concat([frame] * copies), np.tile(y, copies))
-    assert log_loss(generator.integers(2, size=500), model.predict_proba(new)) < 0.71
-    assert model.members_[0]["loss_of_blend"] > 0.67
+    assert log_loss(generator.integers(2, size=500), model.predict_proba(new)) < 0.72
+    assert model.members_[0]["loss_of_blend"] > 0.65

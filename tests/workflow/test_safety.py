@@ -180,4 +180,4 @@ def test_a_folder_of_parts_is_a_table_but_no_place_for_its_study(tmp_path, monke
     assert not (parts / "study").exists()
     run(parts, study := tmp_path / "study")
     in_process(study, read_config(study), skip=AFTER_PREPARE)
-    assert fetch(study / "results/parts/prepared.zip", "values").shape == (150, 3)
+    assert fetch(study / "results/parts/prepared.zip", "values").values.shape == (150, 3)

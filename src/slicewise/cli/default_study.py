@@ -10,6 +10,7 @@ from slicewise.data.dataset import Dataset
 
 _ROWS_PER_CLUSTER = 100
 _MAX_CLASSES_FOR_PAIRS = 30
+_MAX_CLASSES_FOR_TREE = 100
 
 
 def slug(text: str) -> str:
@@ -34,7 +35,7 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
         "clustered-linear": clustered("kmeans"),
         "leaves-linear": clustered("tree_leaves"),
     }
-    if n_classes > 2:
+    if 2 < n_classes <= _MAX_CLASSES_FOR_TREE:
         models["class-tree"] = {"method": "class_tree", **linear}
     if 2 < n_classes <= _MAX_CLASSES_FOR_PAIRS:
         models["one-vs-one"] = {"method": "one_vs_one", **linear}

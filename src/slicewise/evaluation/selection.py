@@ -89,6 +89,7 @@ class _Chooser:
         learner = self.contest.recipes[name]["learner_name"]
         has_slices = self.contest.facts(name).role != "flat"
         return (
+            self.contest.facts(name).saved_on is not None,
             has_slices and not self.contest.has_users_segments(name),
             learner not in _SIMPLEST_LEARNERS,
             has_slices,

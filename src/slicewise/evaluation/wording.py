@@ -116,7 +116,8 @@ def _why(contest: Contest, selection: Selection) -> str:
 
 def _fitted_on(contest: Contest, name: str) -> str:
     if sampled := contest.facts(name).saved_on:
-        return f"fitted on a sample of {sampled:,} rows"
+        part = "with its kernel " if contest.recipes[name]["settings"].get("flat_rows") else ""
+        return f"{part}fitted on a sample of {sampled:,} rows"
     return (
         "refitted on all rows"
         if contest.folds[-1].role == "final"

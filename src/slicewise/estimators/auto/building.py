@@ -27,7 +27,8 @@ def build_blend(members: Members, settings: Settings, flat_rows: int | None) -> 
         if name == KERNEL:
             return name, members.kernel(settings, flat_rows)
         if flat_rows:
-            return KERNEL, members.kernel(_retuned_for_one_slice(members, settings), flat_rows)
+            n_rows = min(flat_rows, settings.get("twin_rows", flat_rows))
+            return KERNEL, members.kernel(_retuned_for_one_slice(members, settings), n_rows)
         return KERNEL_SLICES, members.kernel_slices(settings)
 
     kind = BlendRegressor if members.rows.classes is None else BlendClassifier

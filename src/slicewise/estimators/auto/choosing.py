@@ -45,6 +45,9 @@ _NEARLY_SOLVED = 0.1
 # With fewer rows outside the commonest class, and a smaller share, held-out answers tell little.
 _SCARCE_ROWS = 40
 _SCARCE_SHARE = 0.1
+# Slices that lower the blend's loss by less cannot beat any twin by much, so a cheap one serves.
+_SLIGHT = 1.015
+_SLIGHT_TWIN_ROWS = 4000
 _CHEAP_COEFFICIENTS = 100
 _CHEAP_BOOSTING_CELLS = 10_000
 
@@ -113,7 +116,7 @@ class Chooser:
         lowest = min(search.error, boosting_error)
         if self._is_wanted(LINEAR, try_flat and not self.names and self._linear_keeps_up(lowest)):
             self._fit(LINEAR, self.members.linear())
-        names = self.settings["members"] = self.names or self._worth_keeping()
+        names = self.settings["members"] = self._worth_keeping()
         return Choice(self.settings, {name: self.fitted[name] for name in names}, self.tried)
 
     def _without_kernel(self, names: list[str]) -> Choice:
@@ -227,9 +230,12 @@ class Chooser:
             Mixer(self.fitted, self.rows, self.settings["favourite"]),
             list(self.fitted),
         )
-        while name := mixer.most_needless(names):
+        while not self.names and (name := mixer.most_needless(names)):
             names.remove(name)
             self.tried.append({"dropped": name, "loss_alone": mixer.loss([name])})
+        others = [name for name in names if name != KERNEL_SLICES]
+        if others != names and mixer.loss(others) < _SLIGHT * mixer.loss(names):
+            self.settings["twin_rows"] = _SLIGHT_TWIN_ROWS
         return names
 
     def _record(self, search: Search) -> None:

@@ -15,7 +15,7 @@ from slicewise.evaluation.results import FoldResult, ModelFacts, Role, read_tabl
 from slicewise.files.arrays import read_array
 from slicewise.files.store import fetch
 from slicewise.files.writing import write_json
-from slicewise.models.study_model import nearest_slices
+from slicewise.models.study_model import chosen_pipelines, nearest_slices
 from slicewise.workflow.job import Job
 from slicewise.workflow.stages.assembling import Assembled, Assembler
 from slicewise.workflow.stages.prepared import Prepared
@@ -119,8 +119,9 @@ class _Predictor:
     def _notes(self, saved_on: int | None) -> list[str]:
         notes, may_slice = [], self.assembler.recipe["may_slice"]
         if sampled := self.scored_on or saved_on:
-            which = "Trained" if self.scored_on else "Its final model is trained"
-            notes.append(f"{which} on a sample of {sampled:,} rows.")
+            part = "kernel" if chosen_pipelines(self.final.estimator.estimators_[0]) else "model"
+            which = "The" if self.scored_on else "The final"
+            notes.append(f"{which} {part} is trained on a sample of {sampled:,} rows.")
         if may_slice and not self.sliced:
             notes.append("It has one slice, so it is flat.")
         if self._role() == "sliced" and not may_slice:
