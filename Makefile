@@ -32,7 +32,7 @@ lint: $(READY)
 # numba's cache is filled first, since several processes must not do that at once.
 test: lint
 	.venv/bin/python -c "import slicewise; slicewise.UMAPEmbedding().warm_up(100)"
-	.venv/bin/python -c "from slicewise.learners.boosting.estimators import warm_up; warm_up()"
+	.venv/bin/python -c "from slicewise.workflow.warming import warm_up; warm_up()"
 	.venv/bin/pytest --numprocesses auto --dist loadgroup
 
 test-slow: $(READY)

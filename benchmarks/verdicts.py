@@ -68,8 +68,11 @@ def planted_segments(generator):
     return table(X, y, segment=np.array(list("ABCD"))[segment])
 
 
-def default_study(spec, seed=0, slice_by=()):
-    """Its summary. Selection folds only choose the saved model, so the verdict needs none."""
+def default_study(spec, seed=0, slice_by=(), only=None):
+    """Its summary. Selection folds only choose the saved model, so the verdict needs none.
+
+    `only` has the models to run in place of the proposed ones and the baselines.
+    """
     spec = spec | {"split": {"selection_folds": 0}}
     models = default_models(load_table(DataSpec(**spec), spec["table"], None), slice_by, [])
     with (
@@ -77,24 +80,24 @@ def default_study(spec, seed=0, slice_by=()):
         contextlib.chdir(folder),
         warnings.catch_warnings(action="ignore"),
     ):
-        config = {"seed": seed, "datasets": {"t": spec}, "models": models}
+        config = {"seed": seed, "datasets": {"t": spec}, "models": only or models, "baselines": not only}
         run_in_process(config, skip=("track", "report"))
         summary = read_json("results/t/summary.json")
     assert all(entry["status"] == "ok" for entry in summary["leaderboard"])
     return summary
 
 
-def summary_of(generate, seed):
+def summary_of(generate, seed, only):
     frame = generate(np.random.default_rng(seed))
     task = "regression" if frame.y.dtype.kind == "f" else "classification"
     with TemporaryDirectory() as folder:
         frame.to_csv(path := f"{folder}/t.csv", index=False)
         spec = {"table": path, "target": "y", "task": task}
-        return default_study(spec, seed, [name for name in frame if name == "segment"])
+        return default_study(spec, seed, [name for name in frame if name == "segment"], only)
 
 
-def studies(generate, n_seeds=SEEDS):
-    return Parallel(n_jobs=-1)(delayed(summary_of)(generate, seed) for seed in range(n_seeds))
+def studies(generate, n_seeds=SEEDS, only=None):
+    return Parallel(n_jobs=-1)(delayed(summary_of)(generate, seed, only) for seed in range(n_seeds))
 
 
 def n_gains(summaries):

@@ -17,13 +17,41 @@ rule select_model:
     params:
         run=session.command,
         fingerprint=fingerprint(
-            "select", models=study.models, scoring=study.scoring, version=study.dataset_version
+            "select",
+            models=study.models,
+            scoring=study.scoring,
+            readable=study.saves_readable,
+            version=study.dataset_version,
         ),
     shell:
         "{params.run:q} select --prepared {input.prepared:q}"
         " --predictions {input.predictions:q} --scores {input.scores:q}"
         " --models {input.models:q} --output-model {output.model:q}"
         " --output-choice {output.choice:q} <<< {params.fingerprint:q} > {log:q}"
+
+
+rule write_scorecard:
+    """The best readable model's points, and its segments' drivers and curves."""
+    input:
+        prepared=PREPARED,
+        choice="results/{dataset}/choice.json",
+        models=of_models("model.skops", study.scorecard_names),
+    output:
+        table=report("results/{dataset}/scorecard.csv", category="{dataset}"),
+        segments="results/{dataset}/segments.json",
+    log:
+        "logs/{dataset}/scorecard.log",
+    benchmark:
+        "logs/{dataset}/scorecard.benchmark.tsv"
+    resources:
+        **session.resources,
+    params:
+        run=session.command,
+        fingerprint=fingerprint("scorecard", names=study.scorecard_names),
+    shell:
+        "{params.run:q} scorecard --prepared {input.prepared:q} --choice {input.choice:q}"
+        " --models {input.models:q} --output-table {output.table:q}"
+        " --output-segments {output.segments:q} <<< {params.fingerprint:q} > {log:q}"
 
 
 rule compare_models:
@@ -36,6 +64,7 @@ rule compare_models:
         controls=of_models("control.parquet", study.sliced_names),
         profiles=of_models("profile.json", study.sliced_names),
         choice="results/{dataset}/choice.json",
+        segments=expand("results/{name}/segments.json", name=study.if_scorecards),
     output:
         leaderboard=report("results/{dataset}/leaderboard.csv", category="{dataset}"),
         summary=report("results/{dataset}/summary.json", category="{dataset}"),
@@ -54,7 +83,7 @@ rule compare_models:
         "{params.run:q} compare --prepared {input.prepared:q}"
         " --predictions {input.predictions:q} --scores {input.scores:q}"
         " --descriptions {input.descriptions:q} --controls {input.controls:q}"
-        " --profiles {input.profiles:q} --choice {input.choice:q}"
+        " --profiles {input.profiles:q} --choice {input.choice:q} --segments {input.segments:q}"
         " --output-leaderboard {output.leaderboard:q} --output-summary {output.summary:q}"
         " <<< {params.fingerprint:q} > {log:q}"
 

@@ -50,6 +50,7 @@ ESTIMATORS = (
                 "favourite": None,
             }
         ),
+        "rules": sw.ScorecardRegressor(2),
         "sparse": sw.AutoSliceClassifier(
             settings={"members": ["linear"], "trend": False, "favourite": None}
         ),
@@ -65,8 +66,9 @@ def fitted(name):
     estimator = clone(ESTIMATORS[name])
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=0)
-    if name == "frame":
+    if name in ("frame", "rules"):
         frame, score = mixed_table(900)
+        score += 3 * frame["member"] * frame["amount"].fillna(0)
         return estimator.fit(frame, score), frame[:6].astype(str).to_dict("list")
     target = X[:, 1] + y if is_regressor(estimator) else np.array(["a", "b", "c"], object)[y]
     return estimator.fit(sparse.csr_array(X) if name == "sparse" else X, target), X[:6] * 1.1

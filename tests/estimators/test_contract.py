@@ -38,6 +38,8 @@ SLICED = {
     "discriminant": sw.DiscriminantClassifier(),
 }
 EVERY = SLICED | {
+    "scorecard": sw.ScorecardClassifier(),
+    "clustered additive": sw.ClusteredClassifier(sw.AdditiveClassifier(), "unscaled"),
     "auto": sw.AutoSliceClassifier(try_flat=False),
     "auto, sliced": sw.AutoSliceClassifier(max_slice_size=200, try_flat=False),
 }

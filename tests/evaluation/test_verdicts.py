@@ -122,4 +122,4 @@ def test_a_cluster_of_blanks_is_called_that(tmp_path):
 def test_a_winner_that_saw_only_a_sample_says_so(tmp_path):
     found = study(tmp_path, *one_logistic_model(300), models={"flat": {"max_rows": 100}})
     assert "fitted on a sample of 100 rows" in found["verdict"]["text"]
-    assert found["rows"]["flat"]["note"] == "Trained on a sample of 100 rows."
+    assert found["rows"]["flat"]["note"] == "The model is trained on a sample of 100 rows."

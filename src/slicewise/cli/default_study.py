@@ -1,6 +1,7 @@
 """The study that `slicewise run` proposes for a table."""
 
 import re
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -26,14 +27,14 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
     linear = {"learner": "linear"}
     boosting = {"learner": "boosting", "representation": "none"}
 
-    def clustered(clusterer: str) -> dict[str, Any]:
-        settings = {"name": clusterer, "n_clusters": n_clusters}
-        return {"method": "clustered", **linear, "clusterer": settings}
-
+    clustered = {
+        "method": "clustered",
+        **linear,
+        "clusterer": {"name": "kmeans", "n_clusters": n_clusters},
+    }
     models: dict[str, Any] = {
         "auto": {"method": "auto"},
-        "clustered-linear": clustered("kmeans"),
-        "leaves-linear": clustered("tree_leaves"),
+        "clustered-linear": clustered,
     }
     if 2 < n_classes <= _MAX_CLASSES_FOR_TREE:
         models["class-tree"] = {"method": "class_tree", **linear}
@@ -42,10 +43,10 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
     for name in slice_by:
         column = require_column(name, names, "--slice-by feature")
         by = {"method": "segmented", "by": column}
-        models[f"by-{slug(column)}-linear"] = by | linear
+        models[f"by-{slug(column)}-scorecard"] = by | {"learner": "additive"}
         models[f"by-{slug(column)}-boosting"] = by | boosting
     for name in cluster_on:
         require_column(name, names, "--cluster-on feature")
     if cluster_on:
-        models["chosen-columns-linear"] = clustered("kmeans") | {"view": "chosen-columns"}
+        models["chosen-columns-linear"] = deepcopy(clustered) | {"view": "chosen-columns"}
     return models

@@ -44,6 +44,12 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
     add("--metric", help=", ".join(METRIC_NAMES))
     cost = ("TRUE", "PREDICTED", "COST")
     add("--cost", nargs=3, action="append", metavar=cost, help="of one mistake; others cost 1")
+    add(
+        "--readable",
+        action="store_true",
+        default=None,
+        help="save the best scorecard, not the most accurate model",
+    )
     add_column("--slice-by", action="append", help="also try one model for each of its values")
     add_columns("--cluster-on", help="also try clusters found in these columns alone")
     add_columns("--drop", help="leave these out")

@@ -44,7 +44,7 @@ class _Prediction:
         for chunk in filter(len, chunks):
             target = find_column(self.model.target, chunk.columns)
             features = chunk.drop(columns=target or [])
-            table = self.model.explain_values(self.model.read(features, self.reader))
+            table = self.model.explain_values(self.model.read(features, self.reader), features)
             table.insert(0, "row", chunk.index)
             if not self.n_rows:
                 yield table.columns

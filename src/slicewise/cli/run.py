@@ -116,7 +116,7 @@ def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
         role: _location(getattr(arguments, role), role, folder)
         for role in given(arguments, "table", "test")
     }
-    dataset |= given(arguments, "target", "task", "metric")
+    dataset |= given(arguments, "target", "task", "metric", "readable")
     dataset |= read_options(arguments).model_dump(exclude_defaults=True)
     lists = given(arguments, "drop", "keep", "categories", "cluster_on")
     lists = {key: list(chain.from_iterable(names)) for key, names in lists.items()}

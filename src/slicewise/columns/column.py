@@ -65,4 +65,6 @@ class Column:
             minutes, seconds = divmod(round(abs(value) * 3600), 60)
             clock = f"{'-' if value < 0 else ''}{minutes // 60}:{minutes % 60:02}"
             return f"{clock}:{seconds:02}" if seconds else clock
-        return str(bool(value)).lower() if self.kind == "flag" else f"{float(f'{value:.6g}'):.15g}"
+        return (
+            ("yes" if value else "no") if self.kind == "flag" else f"{float(f'{value:.6g}'):.15g}"
+        )

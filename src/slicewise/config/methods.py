@@ -46,11 +46,25 @@ def with_defaults(model: Recipe) -> Recipe:
     return model
 
 
+def is_scorecard(model: Recipe) -> bool:
+    """One additive model on the table's own columns, or one for each of some exact rules."""
+    representation = model["representation"]
+    return (
+        model["learner_name"] == "additive"
+        and representation["coded"]
+        and not representation["steps"]
+        and model["method"] in ("flat", "scorecard", "segmented")
+        and not model["settings"].get("calibrate")
+    )
+
+
 def estimator_recipe(model: Recipe) -> Recipe:
     method, settings = METHODS[model["method"]], dict(model["settings"])
     moved = {name: settings.pop(name) for name in settings.keys() & method.learner_settings.keys()}
     learner = model["learner"] | {"params": model["learner"]["params"] | moved}
-    return _recipe(method.estimator_type(model["task"]), {"estimator": learner, **settings})
+    kind = method.estimator_type(model["task"])
+    takes_a_learner = "estimator" in inspect.signature(kind).parameters
+    return _recipe(kind, {"estimator": learner, **settings} if takes_a_learner else settings)
 
 
 def decomposition_recipe(model: Recipe) -> tuple[Recipe, bool]:

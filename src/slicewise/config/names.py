@@ -16,6 +16,7 @@ def _by_task(classifier: str, regressor: str, **defaults: Any) -> dict[str, Entr
 
 SHORT_NAMES: dict[str, Entry | dict[str, Entry]] = {
     # Learners
+    "additive": _by_task("slicewise.AdditiveClassifier", "slicewise.AdditiveRegressor"),
     "auto": _by_task(
         "slicewise.AutoSliceClassifier", "slicewise.AutoSliceRegressor", random_state=None
     ),

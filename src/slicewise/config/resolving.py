@@ -9,9 +9,15 @@ import yaml
 
 from slicewise.config.components import Recipe, build, import_class, recipes_in
 from slicewise.config.loading import ConfigError, at_key
-from slicewise.config.methods import METHODS, estimator_recipe, method_settings
+from slicewise.config.methods import METHODS, estimator_recipe, is_scorecard, method_settings
 from slicewise.config.names import plain, resolve
-from slicewise.config.schema import BASELINES, BUILT_IN_REPRESENTATIONS, Model, Study
+from slicewise.config.schema import (
+    BASELINES,
+    BUILT_IN_REPRESENTATIONS,
+    TABLE_BASELINES,
+    Model,
+    Study,
+)
 from slicewise.config.twins import add_twins, named_by_content
 from slicewise.core.errors import did_you_mean
 from slicewise.estimators.method import Method
@@ -23,18 +29,24 @@ class Resolver:
     def __init__(self, study: Study, dataset: str):
         self.key, self.dataset = f"datasets.{dataset}", study.datasets[dataset]
         self.task = self.dataset.task or "classification"
-        self.defined = (BASELINES if study.baselines else {}) | study.models
+        baselines = TABLE_BASELINES if self.dataset.source == "table" else BASELINES
+        baselines = baselines if study.baselines else {}
+        self.defined = baselines | study.models
         self.representations = BUILT_IN_REPRESENTATIONS | study.representations
         chosen = study.models if self.dataset.models is None else self.dataset.models
         self.segment_columns = sorted(
             {spec.by for name, spec in study.models.items() if spec.by and name in chosen}
         )
         self.models: dict[str, Recipe] = {}
-        for name in [*(BASELINES if study.baselines else ()), *chosen]:
+        for name in [*baselines, *chosen]:
             self._model(name, f"{self.key}.models", ())
         if not self.models:
             raise ConfigError("models", "there is no model to run. Define one.")
         self.models = add_twins(self.models)
+        if self.dataset.readable and not any(map(is_scorecard, self.models.values())):
+            raise ConfigError(
+                f"{self.key}.readable", "it needs a model with the method `scorecard`."
+            )
         explore = self.dataset.explore
         self.explored = explore and self.representation(explore, f"{self.key}.explore")
         for number, claim in enumerate(self.dataset.claims):
@@ -55,6 +67,7 @@ class Resolver:
             "steps": steps,
             "columns": spec.columns,
             "raw": False,
+            "coded": spec.coded and self.dataset.source == "table",
             "segment_columns": self.segment_columns,
         }
 
@@ -66,7 +79,7 @@ class Resolver:
             return self.models[name]
         spec, key = self.defined[name], f"models.{name}"
         self._check_method(spec, key)
-        spec = _learner_as_method(spec, self.task)
+        spec = _with_coded_columns(_learner_as_method(spec, self.task))
         method = METHODS[spec.method]
         parts = [self._model(part, f"{key}.of", (*above, name)) for part in spec.of]
         usual = parts[0]["representation"]["name"] if parts else method.representation
@@ -160,12 +173,24 @@ def _learner_as_method(spec: Model, task: str) -> Model:
     params = dict(spec.learner or {})
     name = params.pop("name", None)
     for method in METHODS.values() if spec.method == Model().method else ():
-        names = method.learner and (method.learner, resolve(method.learner, task)["class"])
+        names = (
+            method.learner_settings
+            and method.learner
+            and (method.learner, resolve(method.learner, task)["class"])
+        )
         if name in (names or ()) and params.keys() <= method.learner_settings.keys():
             changes = {"method": method.name, "learner": None}
             changes["representation"] = spec.representation or METHODS[spec.method].representation
             return Model.model_validate(spec.model_dump() | params | changes)
     return spec
+
+
+def _with_coded_columns(spec: Model) -> Model:
+    """The additive learner reads columns as they are, but a clusterer needs distances."""
+    if spec.representation or spec.of or (spec.learner or {}).get("name") != "additive":
+        return spec
+    view = spec.view or ("scaled" if "view" in METHODS[spec.method].takes else None)
+    return spec.model_copy(update={"representation": "coded", "view": view})
 
 
 def _try_out(recipe: Recipe, key: str) -> None:

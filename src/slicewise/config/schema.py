@@ -61,6 +61,9 @@ class Dataset(DataSpec):
     costs: dict[Label, dict[Label, FiniteFloat]] | None = Field(
         None, description="`{true class: {predicted class: cost}}`. Other mistakes cost 1."
     )
+    readable: bool = Field(
+        False, description="Save the best readable model, not the most accurate."
+    )
     models: list[Name] | None = Field(None, description="The models to run on it. Default: all.")
     claims: list[Claim] = Field([], description="See below.")
     explore: Name | None = Field(
@@ -82,11 +85,16 @@ class Dataset(DataSpec):
 class Representation(_Strict):
     """Steps fitted on each fold's training rows, after a table's columns are encoded.
 
-    A plain list stands for `steps`. Built in: `none`, `scaled`, `standard`, `minmax`, `pca`, `umap`.
+    A plain list stands for `steps`. Built in: `none`, `scaled`, `standard`, `minmax`, `pca`, `umap`,
+    `coded`.
     """
 
     steps: list[Component] = Field([], description="Transformers, applied in order.")
     columns: list[Label] | None = Field(None, min_length=1, description="Use only these columns.")
+    coded: bool = Field(
+        False,
+        description="In place of encoding, keep one number or level a column, and blanks. For `additive`.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -102,7 +110,8 @@ class Model(BaseModel):
     method: str = Field("flat", description="See the table of methods.")
     representation: Name | None = Field(
         None,
-        description="What the learner sees. Default: `scaled`; `none` for `auto`; that of `of`.",
+        description="What the learner sees. Default: `scaled`; `none` for `auto`; `coded` for "
+        "`additive`; that of `of`.",
     )
     learner: Component | None = Field(
         None, description="Default: `logistic`, or `ridge` for regression."
@@ -133,7 +142,8 @@ class Study(_Strict):
         1, ge=1, le=1000, description="`train` jobs for each model. Raise it on a cluster."
     )
     baselines: bool = Field(
-        True, description="Add the models `constant`, `linear` and `boosting`, unless defined."
+        True,
+        description="Add `constant`, `linear`, `boosting` and, for a table, `scorecard`, unless defined.",
     )
     datasets: dict[Name, Dataset] = Field(min_length=1, description="By name.")
     representations: dict[Name, Representation] = Field({}, description="By name.")
@@ -149,9 +159,11 @@ BUILT_IN_REPRESENTATIONS = {
         "minmax": ["minmax"],
         "pca": [{"name": "pca", "n_components": 0.95}],
         "umap": [{"name": "umap", "n_components": 16}],
+        "coded": {"coded": True},
     }.items()
 }
 BASELINES = {
     name: Model.model_validate({"learner": name, "representation": representation})
     for name, representation in {"constant": "none", "linear": "scaled", "boosting": "none"}.items()
 }
+TABLE_BASELINES = BASELINES | {"scorecard": Model(method="scorecard")}

@@ -22,7 +22,8 @@ INNER_FOLDS = 3
 class Rows:
     """Features and targets. `y` has positions in `classes`, or numbers where that is None.
 
-    `copy_ids` is shared by the copies of a row; see `with_copy_ids`.
+    `copy_ids` is shared by the copies of a row; see `with_copy_ids`. The `categorical` columns hold
+    levels' numbers, whose order means nothing.
     """
 
     X: Matrix
@@ -32,6 +33,7 @@ class Rows:
     weights: Array | None = None
     groups: Array | None = None
     copy_ids: Array | None = None
+    categorical: tuple[int, ...] = ()
 
     @classmethod
     def read(

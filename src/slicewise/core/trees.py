@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from slicewise.core.arrays import Array, Matrix, blocks, dense
 from slicewise.core.threads import parallel_map
@@ -26,16 +27,17 @@ class Trees:
 
     # The columns that are read.
     columns: Array
-    # By node. `column` is a position in `columns`, and `leaf` one in `values`.
+    # By test, which nodes share. `column` is a position in `columns`.
     column: Array
     threshold: Array
     blank_passes: Array
-    first_child: Array
-    leaf: Array
+    # Nodes by their test, first child and leaf. The last two count within a tree, to fit 16 bits.
+    nodes: Array
     # Leaves by outputs.
     values: Array
     # By tree. Its leaves' values add to the outputs from `first_output` on.
     root: Array
+    first_leaf: Array
     depth: Array
     first_output: Array
     # On the sums, so that values in single precision need not hold the target's unit.
@@ -58,23 +60,30 @@ class Trees:
         """
         root = np.cumsum(sizes) - sizes
         is_leaf = first_child == 0
-        first_child = np.where(
-            is_leaf, np.arange(len(is_leaf)), first_child + np.repeat(root, sizes)
-        )
-        columns = np.unique(column[~is_leaf]) if not is_leaf.all() else np.zeros(1, int)
+        own_root = np.repeat(root, sizes)
+        first_child = np.where(is_leaf, np.arange(len(is_leaf)) - own_root, first_child)
         depth_of, level = np.zeros(len(is_leaf), int), root
-        while len(level := first_child[level[~is_leaf[level]]]):
-            level = np.concatenate([level, level + 1])
-            depth_of[level] = depth_of.max() + 1
+        while len(level := level[~is_leaf[level]]):
+            children = own_root[level] + first_child[level]
+            depth_of[children] = depth_of[children + 1] = depth_of[level] + 1
+            level = np.concatenate([children, children + 1])
+        leaves_before = np.cumsum(is_leaf) - is_leaf
+        column = np.where(is_leaf, column[is_leaf.argmin()], column)
+        threshold, blank_passes = np.where(is_leaf, np.inf, threshold), blank_passes & ~is_leaf
+        test, tests = pd.factorize(2 * column + blank_passes + 1j * pd.factorize(threshold)[0])
+        example = np.empty(len(tests), int)
+        example[test] = np.arange(len(test))
+        nodes = np.column_stack([test, first_child, leaves_before - leaves_before[own_root]])
+        columns, column = np.unique(column[example].clip(0), return_inverse=True)
         return cls(
             columns,
-            np.where(is_leaf, 0, np.searchsorted(columns, column)).astype(np.uint32),
-            np.where(is_leaf, np.inf, threshold),
-            blank_passes & ~is_leaf,
-            first_child.astype(np.uint32),
-            (np.cumsum(is_leaf) - 1).clip(0).astype(np.uint32),
+            column.astype(np.uint32),
+            threshold[example],
+            blank_passes[example],
+            nodes.astype(np.promote_types(np.min_scalar_type(nodes.max()), np.uint16)),
             np.ascontiguousarray(values, np.result_type(values, np.float32)),
             root.astype(np.uint32),
+            leaves_before[root].astype(np.uint32),
             np.maximum.reduceat(depth_of, root),
             np.arange(len(sizes)) % n_turns,
         )
@@ -102,8 +111,8 @@ class Trees:
         from slicewise.core.tree_walking import add_leaf_values  # Loads numba.
 
         sums = np.zeros((X.shape[0], n_outputs))
-        nodes = self.column, self.threshold, self.blank_passes, self.first_child, self.leaf
-        trees = self.root, self.depth, self.first_output
+        nodes = self.column, self.threshold, self.blank_passes, self.nodes
+        trees = self.root, self.first_leaf, self.depth, self.first_output
 
         def add(block: slice) -> None:
             rows = np.ascontiguousarray(dense(X[block][:, self.columns]), float)

@@ -30,13 +30,15 @@ class Slice:
     learner_params: dict[str, Any] | None = None
     # Among overlapping clusters, marks the rows whose nearest cluster this is.
     own: Array | None = None
+    # The rows of the ever smaller groups that it lies in, for a learner that leans on a parent.
+    parents: tuple[Array, ...] = ()
 
 
 @dataclass(frozen=True)
 class Plan:
     """A decomposition that chooses among kinds of model names its `kind`, and takes one in `plan`.
 
-    Where the learner does the slicing, `control` has the slices in which it does so at random.
+    `control` has random slices, where planning on shuffled features would not give them.
     """
 
     router: Any

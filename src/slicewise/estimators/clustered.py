@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from slicewise.core.arrays import Array, Estimator, Matrix, positions_by_value
-from slicewise.core.parameters import check_choice, check_count, checked_input
+from slicewise.core.parameters import check_choice, check_count
 from slicewise.core.rows import Rows
 from slicewise.core.threads import parallel_map
 from slicewise.decompositions.clusters import Clusters, is_default
@@ -31,7 +31,7 @@ class RoutedEstimator(SlicedEstimator):
 
     def apply(self, X: Any) -> Array:
         """The number of each row's nearest slice."""
-        return self.nearest_slice(self._viewed(checked_input(self, X)))
+        return self.nearest_slice(self._viewed(self._checked(X)))
 
     def nearest_slice(self, routed_on: Matrix) -> Array:
         return np.asarray(self.router_.route(routed_on, 1, self.n_jobs)[0][:, 0])
@@ -42,6 +42,9 @@ class RoutedEstimator(SlicedEstimator):
 
     def _needs_held_out(self) -> bool:
         return self.calibrate or self._scheme()[0] == "reliability"
+
+    def _slices_lean(self) -> bool:
+        return hasattr(self.learner(), "corrected_on") and not self._needs_held_out()
 
     def _learn_combination(self, rows: Rows, fitted: Sequence[FittedSlice]) -> None:
         def squared_errors(result: FittedSlice) -> Array:
@@ -56,12 +59,12 @@ class RoutedEstimator(SlicedEstimator):
         scheme, n_blended = self._scheme()
         slices, weights = self.router_.route(query.routed_on, n_blended, query.n_jobs)
         outputs = np.empty((slices.size, len(self.prior_)))
-        classify = hasattr(self, "classes_")
+        may_be_certain = hasattr(self, "classes_") and not self._slices_lean()
 
         def answer(task: tuple[int, Array]) -> None:
             number, positions = task
             answers = query.ask(number, positions // slices.shape[1])
-            if classify:
+            if may_be_certain:
                 answers = without_certainty(answers, self.prior_, self.models_[number].n_rows)
             outputs[positions] = answers
 

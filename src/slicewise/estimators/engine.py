@@ -29,6 +29,7 @@ from slicewise.core.temperature import fit_sharpness, softmax_rows
 from slicewise.core.threads import parallel_map
 from slicewise.decompositions.plan import Decomposition, Plan, Slice, Whole
 from slicewise.estimators.fallback import with_fallback
+from slicewise.estimators.leaning import fit_leaning
 from slicewise.estimators.slice_fitting import FittedSlice, fit_slice
 from slicewise.learners.base import Learner
 from slicewise.learners.logistic import LogisticClassifier, LogisticStack
@@ -124,6 +125,8 @@ class SlicedEstimator(BaseEstimator):
             return []
         learner = self.learner()
         rows = self._for_learner(rows, self._conditioner(rows))
+        if hold_out is None and self._slices_lean():
+            return fit_leaning(learner, rows, slices, self.n_jobs)
         if hold_out is None and self._needs_held_out():
             hold_out = held_out_mask(rows)
         fit_one = partial(fit_slice, learner, rows, seed=seed, hold_out=hold_out)
@@ -196,7 +199,7 @@ class SlicedEstimator(BaseEstimator):
 
     def _conditioner(self, rows: Rows) -> Conditioner | None:
         """From all rows, so that every slice, every shard and the flat twin get the same one."""
-        if getattr(self.estimator, "conditions_its_rows", False):
+        if getattr(self.learner(), "conditions_its_rows", False):
             return None
         if self.estimator is None:
             return Conditioner.for_penalty(rows.X)
@@ -210,6 +213,9 @@ class SlicedEstimator(BaseEstimator):
         if self._needs_held_out() or isinstance(self.estimator, Learner):
             rows = rows.with_copy_ids()
         return replace(rows.with_tamed_target(), X=conditioned(rows.X, conditioner))
+
+    def _checked(self, X: Any) -> Matrix:
+        return checked_input(self, X)
 
     def _viewed(self, X: Matrix) -> Matrix:
         return X if self.view_ is None else as_floats(self.view_.transform(X))
@@ -233,6 +239,10 @@ class SlicedEstimator(BaseEstimator):
 
     def _needs_held_out(self) -> bool:
         return self.calibrate
+
+    def _slices_lean(self) -> bool:
+        """Whether each slice's model is a correction to one of all rows."""
+        return False
 
     def _sharpness(
         self, rows: Rows, fitted: Sequence[FittedSlice], seed: int, routed_on: Matrix
@@ -303,19 +313,19 @@ class SlicedClassifier(ClassifierMixin, SlicedEstimator):
 
     @available_if(lambda self: self._has_probabilities())
     def predict_proba(self, X: Any) -> Array:
-        return self.outputs(checked_input(self, X))
+        return self.outputs(self._checked(X))
 
     @available_if(lambda self: not self._has_probabilities())
     def decision_function(self, X: Any) -> Array:
         """Combined scores, for a learner without probabilities. `calibrate=True` gives those."""
-        scores = _log(self.outputs(checked_input(self, X)))
+        scores = _log(self.outputs(self._checked(X)))
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(self, X: Any) -> Array:
-        best = self.outputs(checked_input(self, X)).argmax(axis=1)
+        best = self.outputs(self._checked(X)).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
 
 class SlicedRegressor(RegressorMixin, SlicedEstimator):
     def predict(self, X: Any) -> Array:
-        return self.outputs(checked_input(self, X))[:, 0]
+        return self.outputs(self._checked(X))[:, 0]

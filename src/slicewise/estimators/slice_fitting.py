@@ -101,12 +101,12 @@ def fit_slice(
         piece = replace(piece, rows=np.union1d(piece.rows, piece.unlabelled))
     if piece.learner_params:
         learner = clone(learner).set_params(**piece.learner_params)
-    slice_rows = _slice_rows(rows, piece)
-    wanted = np.zeros(len(slice_rows), bool) if hold_out is None else hold_out[piece.rows]
+    own = slice_rows(rows, piece)
+    wanted = np.zeros(len(own), bool) if hold_out is None else hold_out[piece.rows]
     uninformed = rows.prior if piece.positive is None else np.full(2, 0.5)
     seed = derive_seed(seed, piece.id)
     model, held_out, inner_refusal = _fit_holding_out(
-        learner, slice_rows, wanted, uninformed, seed, may_refuse, piece.fit_params or {}
+        learner, own, wanted, uninformed, seed, may_refuse, piece.fit_params or {}
     )
     seconds = time.perf_counter() - started
     return FittedSlice(model, piece.rows[wanted], held_out, seconds, inner_refusal)
@@ -162,7 +162,7 @@ def cross_predict(
     return outputs, next(filter(None, refusals), None)
 
 
-def _slice_rows(rows: Rows, piece: Slice) -> Rows:
+def slice_rows(rows: Rows, piece: Slice) -> Rows:
     subset = rows.take(piece.rows)
     if piece.weights is not None:
         weights = piece.weights if subset.weights is None else piece.weights * subset.weights

@@ -1,6 +1,6 @@
 """All of a data set's models side by side, on the same held-out rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -54,6 +54,11 @@ class Contest:
     def level(self) -> float:
         """Of each test of a gain, so that all sliced models together have 5% (Bonferroni)."""
         return LEVEL / max(len(self.with_role("sliced")), 1)
+
+    def among(self, names: list[str]) -> "Contest":
+        results = {name: result for name, result in self.results.items() if name in names}
+        failures = {name: cause for name, cause in self.failures.items() if name in names}
+        return replace(self, results=results, failures=failures)
 
     def with_role(self, *roles: Role) -> list[str]:
         return [name for name in self.results if self.facts(name).role in roles]

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from slicewise.core.arrays import Array
+from slicewise.data.dataset import Dataset
 from slicewise.evaluation.contest import Contest
 from slicewise.evaluation.intervals import LEVEL, verdict_of
-from slicewise.evaluation.metrics import Predictions
+from slicewise.evaluation.metrics import METRICS, Predictions
 
 _CALIBRATION_EDGES = np.array([0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97])
 _RESIDUAL_POINTS = 1500
 _LEAST_ROWS_FOR_GAIN = 10
+_LEAST_LISTED_SHARE = 0.03
 
 
 def model_details(
@@ -83,7 +85,9 @@ def _routed_slices(
 ) -> list[dict[str, Any]]:
     """Each slice's held-out score, and its gain over the twin, corrected for the number of slices."""
     metric, predictions, twin = contest.metric, contest.predictions(name), contest.twin(name)
-    twin_predictions = contest.predictions(twin) if twin else None
+    # Exact rules group rows as stated. But they were chosen for their gains, so those would flatter.
+    is_fair = contest.recipes[name]["method"] != "scorecard"
+    twin_predictions = contest.predictions(twin) if twin and is_fair else None
     slice_of = np.concatenate(
         [contest.results[name].folds[fold.name].slices for fold in contest.tests]
     )
@@ -102,3 +106,18 @@ def _routed_slices(
             entry["verdict"] = verdict_of(gain)
         entries.append(entry)
     return entries
+
+
+def target_text(dataset: Dataset, y: Array) -> str | None:
+    """The mean, or the commonest classes. Of two classes, the rarer one's rate."""
+    if not len(y):
+        return None
+    if dataset.classes is None:
+        return f"mean {METRICS['mae'].show(y.mean())}"
+    shares = np.bincount(y, minlength=len(dataset.classes)) / len(y)
+    if len(shares) == 2:
+        rarer = int(np.mean(dataset.y[dataset.labelled]) <= 0.5)
+        return f"{dataset.classes[rarer]} ({shares[rarer]:.1%})"
+    commonest = np.argsort(-shares, kind="stable")[:3]
+    listed = commonest[shares[commonest] >= _LEAST_LISTED_SHARE]
+    return ", ".join(f"{dataset.classes[code]} ({shares[code]:.0%})" for code in listed)

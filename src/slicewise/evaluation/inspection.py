@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import get_tags
 
 from slicewise.core.arrays import Estimator
 from slicewise.decompositions.plan import Whole
 from slicewise.estimators.clustered import RoutedEstimator
 from slicewise.estimators.engine import SlicedEstimator
-from slicewise.models.study_model import chosen_pipelines, routing_model
+from slicewise.models.routing import chosen_pipelines, routing_model
+from slicewise.representations.scaling import MixedScaler
 
 _DRAWN_FROM_LABELS = ("target_means_", "crosses_", "texts_", "relevance", "gains")
 
@@ -57,3 +59,13 @@ def is_planned_with_labels(estimator: Estimator, view: list[Estimator]) -> bool:
         for step in [*view, *steps, *clusterers]
         if step is not None
     )
+
+
+def keeps_columns_apart(representation: list[Estimator]) -> bool:
+    """Whether a linear model on it is a sum of parts that each read one column, and no text."""
+    encoder, *steps = representation
+    crosses = [cross for cross in getattr(encoder, "crosses_", []) if len(cross.columns) > 1]
+    only_scales = all(
+        isinstance(step, MixedScaler | MinMaxScaler | StandardScaler) for step in steps
+    )
+    return only_scales and not crosses and not getattr(encoder, "texts_", None)

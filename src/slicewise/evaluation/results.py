@@ -29,7 +29,11 @@ class FoldResult:
 
 @dataclass(frozen=True)
 class ModelFacts:
-    """`scored_on` and `saved_on` count the rows that a model learned from, if only a sample."""
+    """`scored_on` and `saved_on` count the rows that a model learned from, if only a sample.
+
+    `came_back` counts, for each slice, the `resamples` in which nearly the same slice was found.
+    An `additive` model's columns are each made from one of the table's.
+    """
 
     role: Role
     scores: dict[str, float | None]
@@ -41,6 +45,9 @@ class ModelFacts:
     saved_on: int | None
     trees: list[Any]
     stability: list[float] | None
+    came_back: list[int]
+    resamples: int
+    additive: bool
     notes: list[str]
 
 

@@ -11,7 +11,7 @@ from slicewise.evaluation.metrics import Predictions
 _PARTS = 5
 # A simpler model is as good if its loss is at most this share above the best.
 _AS_GOOD = 0.005
-_SIMPLEST_LEARNERS = ("constant", "linear", "logistic", "ridge")
+_SIMPLEST_LEARNERS = ("additive", "constant", "linear", "logistic", "ridge")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class _Chooser:
         has_slices = self.contest.facts(name).role != "flat"
         return (
             self.contest.facts(name).saved_on is not None,
-            has_slices and not self.contest.has_users_segments(name),
+            has_slices and not self.contest.has_users_segments(name) and learner != "additive",
             learner not in _SIMPLEST_LEARNERS,
             has_slices,
             learner != "constant",

@@ -49,7 +49,7 @@ def decide_verdict(contest: Contest, gains: dict[str, Gains]) -> Verdict:
     ahead = [
         name
         for name in gains
-        if not gains[name].unbeaten and not _is_negligible(contest, gains[name])
+        if not gains[name].unbeaten and not is_negligible(contest, gains[name])
     ]
     proven = [name for name in ahead if gains[name].beats_random_slices]
     for name in proven:
@@ -82,13 +82,13 @@ def _is_narrow_gain(contest: Contest, name: str, gains: Gains) -> bool:
     return (
         contest.has_users_segments(name)
         and gains.verdict == "better"
-        and not _is_negligible(contest, gains)
+        and not is_negligible(contest, gains)
         and _twin_had_all_rows(contest, name, gains)
         and all(gain.mean > 0 for gain in gains.over.values())
     )
 
 
-def _is_negligible(contest: Contest, gains: Gains) -> bool:
+def is_negligible(contest: Contest, gains: Gains) -> bool:
     twin_regret = contest.regret(contest.predictions(gains.twin), contest.metric)
     return gains.over[gains.twin].mean < _NEGLIGIBLE_OF_TWIN * twin_regret
 

@@ -21,12 +21,12 @@ def slicing_line(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) ->
     comparison = (
         f"{subject} has {metric.label} {metric.show(contest.score(name))}, against "
         f"{metric.show(contest.score(rival))} for {kind}, {rival}: "
-        f"{_difference(contest, gain)}."
+        f"{gain_text(contest, gain)}."
     )
     return " ".join([comparison, *_meaning(contest, verdict, gains)])
 
 
-def _difference(contest: Contest, gain: Estimate) -> str:
+def gain_text(contest: Contest, gain: Estimate) -> str:
     show = contest.metric.show_gain
     return (
         f"a gain of {show(gain.mean)}{contest.metric.gain_unit} "
@@ -49,7 +49,7 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
         close = champion.unbeaten[0]
         return [
             f"It beats random slices too. But it is not clearly better than {close}, which has "
-            f"{metric.show(contest.score(close))}: {_difference(contest, champion.over[close])}."
+            f"{metric.show(contest.score(close))}: {gain_text(contest, champion.over[close])}."
         ]
     if verdict.outcome == "as random slices":
         assert champion.control and champion.control.score is not None
@@ -66,7 +66,7 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
     sentences = []
     if gain.low > 0:
         unbeaten = champion.unbeaten[0]
-        difference = _difference(contest, champion.over[unbeaten])
+        difference = gain_text(contest, champion.over[unbeaten])
         sentences.append(f"But it is not clearly better than {unbeaten}: {difference}.")
     elif helped := next((name for name in gains if gains[name].verdict == "better"), None):
         twin = gains[helped].twin
@@ -88,9 +88,11 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
     return sentences
 
 
-def saved_line(contest: Contest, selection: Selection) -> str:
+def saved_line(contest: Contest, selection: Selection, kind: str = "model") -> str:
     winner = selection.winner
-    sentences = [f"Saved {winner}, {_why(contest, selection)}, {_fitted_on(contest, winner)}."]
+    sentences = [
+        f"Saved {winner}, {_why(contest, selection, kind)}, {_fitted_on(contest, winner)}."
+    ]
     scores = _scores(contest, selection)
     if selection.unanimous:
         return " ".join([*sentences, f"On test rows it has {scores}."])
@@ -103,11 +105,11 @@ def saved_line(contest: Contest, selection: Selection) -> str:
     )
 
 
-def _why(contest: Contest, selection: Selection) -> str:
+def _why(contest: Contest, selection: Selection, kind: str) -> str:
     top = contest.ranked(list(contest.results))[0]
     among = " of those that ran" if contest.failures else ""
     if selection.winner == top:
-        return f"the best model{among}"
+        return f"the best {kind}{among}"
     if selection.winner != selection.best:
         standing = "" if selection.best == top else " (the best over validation and test rows)"
         return f"which is as good as {selection.best}{standing} and simpler"

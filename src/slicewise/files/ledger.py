@@ -12,7 +12,7 @@ FOLDER = Path("results/.ledger")
 # What a study owns in a data set's folder.
 _RESULTS = (
     "download prepared.zip embed decompose train models model.skops choice.json leaderboard.csv "
-    "summary.json predictions.csv exploration.json"
+    "summary.json predictions.csv exploration.json scorecard.csv segments.json"
 )
 
 

@@ -8,6 +8,8 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from slicewise.columns.categories import with_hashed_levels, without_levels
 from slicewise.columns.column import Column
 from slicewise.core.arrays import Estimator
+from slicewise.estimators.scorecard.rules import RuleRouter
+from slicewise.estimators.scorecard.wording import Wording, named_levels
 from slicewise.models.novelty import Novelty
 
 
@@ -23,6 +25,16 @@ def columns_read(first_steps: list[Estimator], n_columns: int) -> set[int]:
     for step in first_steps:
         positions.update([step.column] if hasattr(step, "column") else step.use or range(n_columns))
     return positions
+
+
+def levels_in_rules(router: RuleRouter, wording: Wording) -> dict[int, set[int]]:
+    """By the table's column, the levels that a segment's rule names."""
+    named: dict[int, set[int]] = {}
+    for path in router.paths:
+        for number in {split.column for split, _ in path if split.levels}:
+            levels = named_levels(tuple(step for step in path if step[0].column == number))[0]
+            named.setdefault(wording.features[number].column, set()).update(map(int, levels))
+    return named
 
 
 def concealed(columns: list[Column], read: set[int], named: dict[int, set[int]]) -> list[Column]:

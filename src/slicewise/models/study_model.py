@@ -6,50 +6,31 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
 from slicewise.columns.column import Column
 from slicewise.columns.reader import RowReader
-from slicewise.core.arrays import Array, Estimator, Matrix
+from slicewise.core.arrays import Array, Estimator
 from slicewise.core.errors import InputError
 from slicewise.core.parsed import Parsed
 from slicewise.decompositions.class_trees import TreeRouter
-from slicewise.estimators.clustered import RoutedEstimator
+from slicewise.decompositions.plan import Whole
+from slicewise.decompositions.segments import SegmentRouter
 from slicewise.estimators.combinations.decisions import decide
+from slicewise.estimators.scorecard.reading import Scorecards
+from slicewise.estimators.scorecard.rules import RuleRouter
+from slicewise.estimators.scorecard.wording import ALL_ROWS, Wording
 from slicewise.models.novelty import Novelty
-from slicewise.models.privacy import blind_to_categories, columns_read, concealed, ignores_features
-
-
-def apply_steps(steps: list[Estimator], X: Matrix | Parsed) -> Matrix:
-    for step in steps:
-        X = step.transform(X)
-    return X
-
-
-def chosen_pipelines(learner: Estimator) -> list[Pipeline]:
-    """The members of the blend that an `AutoSlice` learner chose, or its one pipeline."""
-    chosen = getattr(learner, "best_estimator_", None)
-    if not isinstance(chosen, Pipeline):
-        return []
-    return list(getattr(chosen[-1], "members_", {"only": chosen}).values())
-
-
-def routing_model(estimator: Estimator) -> tuple[list[Estimator], RoutedEstimator] | None:
-    """The model that sends rows to slices, if any, and the steps before it. Looks inside the search."""
-    if isinstance(estimator, RoutedEstimator):
-        return [], estimator
-    for chosen in chosen_pipelines(estimator.estimators_[0]) if len(estimator.models_) == 1 else []:
-        if isinstance(chosen[-1], RoutedEstimator):
-            return [step for _, step in chosen.steps[:-1]], chosen[-1]
-    return None
-
-
-def nearest_slices(estimator: Estimator, routed_on: Matrix) -> Array | None:
-    if (routing := routing_model(estimator)) is None:
-        return None
-    steps, routed = routing
-    return routed.nearest_slice(apply_steps(steps, routed_on))
+from slicewise.models.privacy import (
+    blind_to_categories,
+    columns_read,
+    concealed,
+    ignores_features,
+    levels_in_rules,
+)
+from slicewise.models.reasons import main_reasons
+from slicewise.models.routing import apply_steps, nearest_slices, routing_model
+from slicewise.representations.coding import TableCoder, encoder_of
 
 
 def _path_to(code: int, router: TreeRouter) -> str:
@@ -79,12 +60,16 @@ class StudyModel:
         read = columns_read(first_steps, len(self.columns))
         if ignores_features(self.estimator):
             read = set()
-            self.novelty = blind_to_categories(self.novelty, first_steps[0], self.columns)
+            self.novelty = blind_to_categories(
+                self.novelty, encoder_of(first_steps[0]), self.columns
+            )
         self.columns = concealed(self.columns, read, self._named_levels())
 
     def _named_levels(self) -> dict[int, set[int]]:
         """A segmented model names its slices after them."""
         routing = routing_model(self.estimator)
+        if isinstance(self.estimator.router_, RuleRouter):
+            return levels_in_rules(self.estimator.router_, self._wording(self.columns))
         if routing is None or not self.view or not hasattr(routing[1].router_, "values"):
             return {}
         return {self.view[0].column: set(routing[1].router_.values.astype(int).tolist())}
@@ -107,11 +92,11 @@ class StudyModel:
 
     def explain(self, rows: Any) -> pd.DataFrame:
         """The columns of `slicewise predict`. Here `row` counts the given rows from 1."""
-        table = self.explain_values(self._read_and_warn(rows))
+        table = self.explain_values(self._read_and_warn(rows), self._frame(rows))
         table.insert(0, "row", np.arange(1, len(table) + 1))
         return table.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else table
 
-    def explain_values(self, values: Parsed) -> pd.DataFrame:
+    def explain_values(self, values: Parsed, cells: pd.DataFrame | None) -> pd.DataFrame:
         """The prediction, the probabilities, what decided, and whether the row is far from training."""
         outputs = self.outputs(values)
         table: dict[str, Any] = {"prediction": self.decisions(outputs)}
@@ -119,26 +104,69 @@ class StudyModel:
         for position, label in enumerate([] if self.classes_ is None else self.classes_):
             table[f"probability_{label}"] = outputs[:, position] if has_probabilities else np.nan
         table["decided_by"] = self.deciders(values, table["prediction"])
-        encoder = self.representation[0]
+        encoder = encoder_of(self.representation[0])
         is_far = self.novelty.is_far(encoder.transform(values))
         table["far_from_training"] = is_far | encoder.has_wild_values(values)
+        if self.is_readable and cells is not None:
+            points = self._contributions(values)
+            table["reasons"] = main_reasons(points, cells)
         return pd.DataFrame(table)
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether it is one scorecard of a table, or one for each of some rules."""
+        estimator = self.estimator
+        by_rules = isinstance(estimator.router_, RuleRouter | SegmentRouter)
+        return (
+            bool(self.columns)
+            and isinstance(self.representation[-1], TableCoder)
+            and (by_rules or estimator.decomposition_type is Whole)
+            and estimator.sharpness_ is None
+            and all(hasattr(learner, "points_") for learner in estimator.estimators_)
+        )
+
+    def scorecards(self, columns: list[Column] | None = None) -> Scorecards:
+        """To name every level, give the table's `columns`: the model has only their hashes."""
+        if not self.is_readable:
+            raise AttributeError(f"{self.name} is no scorecard. Run the study with --readable.")
+        rules = self.slice_names() or [ALL_ROWS]
+        return Scorecards(self.estimator.estimators_, rules, self._wording(columns or self.columns))
+
+    def _wording(self, columns: list[Column] | None) -> Wording:
+        if columns and isinstance(self.representation[-1], TableCoder):
+            return Wording(columns, self.representation[-1].features_)
+        return Wording.of_numbers([f"x{number}" for number in range(self.estimator.n_features_in_)])
+
+    def contributions(self, rows: Any, toward: Any = None) -> pd.DataFrame:
+        """As `ScorecardClassifier.contributions`, for a readable model."""
+        points = self._contributions(self._read_and_warn(rows), toward)
+        return points.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else points
+
+    def _contributions(self, values: Parsed, toward: Any = None) -> pd.DataFrame:
+        cards, segments = self.scorecards(), self.slices(values)
+        segments = np.zeros(len(values), int) if segments is None else segments
+        return cards.contributions(apply_steps(self.representation, values), segments, toward)
 
     def read(self, rows: Any, reader: RowReader) -> Parsed:
         """The rows' parsed values, which `outputs` takes."""
-        if self.columns is None:
+        if (frame := self._frame(rows)) is None:
             try:
                 values = Parsed(check_array(rows, dtype=[float, np.float32, np.uint8]))
             except ValueError as error:
                 raise InputError(f"The model takes a matrix of numbers. {error}") from None
-        elif isinstance(rows, pd.DataFrame | dict) or isinstance(rows[0], dict):
-            values = reader.read(pd.DataFrame(rows))
         else:
-            names = [column.name for column in self.columns]
-            values = reader.read(pd.DataFrame(rows, columns=names))
+            values = reader.read(frame)
         if (n_columns := values.values.shape[1]) != self.n_features_in_:
             raise InputError(f"The model takes {self.n_features_in_} columns, not {n_columns}.")
         return values
+
+    def _frame(self, rows: Any) -> pd.DataFrame | None:
+        """None for a model that takes a matrix."""
+        if self.columns is None:
+            return None
+        if isinstance(rows, pd.DataFrame | dict) or isinstance(rows[0], dict):
+            return pd.DataFrame(rows)
+        return pd.DataFrame(rows, columns=[column.name for column in self.columns])
 
     def _read_and_warn(self, rows: Any) -> Parsed:
         if not len(rows):
@@ -169,9 +197,14 @@ class StudyModel:
         if (routing := routing_model(self.estimator)) is None:
             return []
         _, routed = routing
+        if isinstance(routed.router_, RuleRouter):
+            return list(map(self._wording(self.columns).rule, routed.router_.paths))
         if not hasattr(routed.router_, "values"):
             return [f"cluster-{number}" for number in range(len(routed.models_))]
         column = (self.columns or [])[(self.view or [])[0].column]
+        if self.is_readable:
+            names = [f"{column.name} is {column.show(value)}" for value in routed.router_.values]
+            return [*names, f"{column.name} is any other value"]
         names = [f"{column.name} = {column.show(value)}" for value in routed.router_.values]
         return [*names, "flat"]
 
@@ -181,6 +214,6 @@ class StudyModel:
             return np.array(self.slice_names())[slices]
         router = self.estimator.router_
         if not isinstance(router, TreeRouter):
-            return np.full(len(values), self.name)
+            return np.full(len(values), ALL_ROWS if self.is_readable else self.name)
         paths = [_path_to(code, router) for code in range(len(self.classes_))]
         return np.array(paths)[np.searchsorted(self.classes_, predictions)]

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.dates import AutoDateLocator
 from matplotlib.figure import Figure
 
 from slicewise.decompositions.mapping import leaves
@@ -163,6 +164,36 @@ def lines(
     axes.set(xlabel=x_label, ylabel=y_label)
     if len(series) <= MAX_LEGEND:
         legend(axes, handles, series)
+    return image(axes)
+
+
+def scorecard_curves(curve: dict[str, Any], n_segments: int) -> str:
+    """One line for each segment or, for a category, one dot for each segment and level."""
+    levels = curve["levels"]
+    axes = canvas(3, max(2.3, 0.22 * len(levels or ())))
+    (axes.axvline if levels else axes.axhline)(0, color=FAINT, zorder=0)
+    handles = []
+    for number, (x, y) in curve["lines"].items():
+        color = colour(int(number), n_segments)
+        if levels:
+            handles.append(axes.scatter(y, x, color=color, s=18, alpha=0.85))
+        else:
+            x = (np.array(x) * 86400).astype("datetime64[s]") if curve["is_date"] else x
+            handles += axes.plot(x, y, color=color, linewidth=1.5)
+    if levels:
+        axes.set_yticks(range(len(levels)), [short(level, 22) for level in levels])
+        axes.set(xlabel="points", ylim=(len(levels) - 0.5, -0.5))
+    else:
+        axes.set(xlabel=short(curve["column"], 45), ylabel="points")
+    if curve["is_date"]:
+        axes.xaxis.set_major_locator(AutoDateLocator(minticks=2, maxticks=5))
+        axes.figure.autofmt_xdate()
+    else:
+        axes.locator_params(axis="x", nbins=5)
+    if n_segments > 1:
+        labels = [str(int(number) + 1) for number in curve["lines"]]
+        compact = {"ncols": 8, "handlelength": 0.7, "handletextpad": 0.2, "columnspacing": 0.6}
+        axes.legend(handles, labels, loc="lower center", bbox_to_anchor=(0.5, 1), **compact)
     return image(axes)
 
 

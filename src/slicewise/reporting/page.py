@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.colors import to_hex
 
 from slicewise.evaluation.metrics import METRICS
 from slicewise.reporting import figures
@@ -43,6 +44,7 @@ def render(study: dict[str, Any], summaries: dict[str, Summary]) -> str:
         lstrip_blocks=True,
     )
     templates.globals["METRICS"] = METRICS
+    templates.globals["segment_colour"] = lambda *place: to_hex(figures.colour(*place))
     brief = len(summaries) > _MAX_ILLUSTRATED
     with matplotlib.rc_context(figures.STYLE):
         sections = {name: section(summary, brief) for name, summary in summaries.items()}

@@ -73,12 +73,20 @@ def _figures(summary: Summary, featured: list[str]) -> dict[str, list[tuple[str,
     """Each figure, with its caption, under the heading where it belongs."""
     models = {name: summary["models"][name] for name in featured}
     return {
+        "curves": [*_curves(summary["readable"]["reading"])] if summary["readable"] else [],
         "cost": [*_costs(summary), *_calibration(models), *_sweeps(summary)],
         "residuals": [*_residuals(models)] if summary["about"]["classes"] is None else [],
         "trees": [*islice(_trees(summary), _MAX_TREES)],
         "maps": [*_maps(summary)],
         "exploration": [*_exploration(summary)] if summary["exploration"] else [],
     }
+
+
+def _curves(reading: dict[str, Any]) -> Captioned:
+    for curve in reading["curves"]:
+        toward = f", toward {curve['class']}" if curve["class"] is not None else ""
+        image = figures.scorecard_curves(curve, len(reading["segments"]))
+        yield image, f"Points for {curve['column']}{toward}."
 
 
 def _costs(summary: Summary) -> Captioned:

@@ -29,7 +29,7 @@ _LEAST_SEGMENT_ROWS = 5
 # Above this, half the memory and time matter more than the eighth digit.
 _MAX_CELLS_IN_DOUBLE = 10_000_000
 _DAYS_IN_YEAR = 365.2425
-_DATE_PARTS = {
+DATE_PARTS = {
     "season, sine": lambda days: np.sin(2 * np.pi * days / _DAYS_IN_YEAR),
     "season, cosine": lambda days: np.cos(2 * np.pi * days / _DAYS_IN_YEAR),
     "weekday": lambda days: (np.floor(days) + 3) % 7,
@@ -163,7 +163,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         known = tamed(values[~np.isnan(values)], usual)
         self.features_.append(Feature(column, "value", fill=_mean(known)))
         if (self.kinds or [])[column] == "date" and len(known):
-            for part, of_days in _DATE_PARTS.items():
+            for part, of_days in DATE_PARTS.items():
                 if np.ptp(derived := of_days(known)):
                     self.features_.append(Feature(column, part, fill=_mean(derived)))
         if len(known) < len(values):
@@ -225,7 +225,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             if feature.part == "wild":
                 return is_wild(values, usual)
             values = tamed(values, usual)
-        derived = values if feature.part == "value" else _DATE_PARTS[feature.part](values)
+        derived = values if feature.part == "value" else DATE_PARTS[feature.part](values)
         return fill_blanks(derived, feature.fill)
 
 

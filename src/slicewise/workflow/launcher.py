@@ -19,7 +19,16 @@ from typing import Any
 
 _SOCKET = "SLICEWISE_LAUNCHER"
 _KILLED = 128 + 9
-_PRELOADED = ("prepare", "embed", "predict", "describe", "compare", "select", "control")
+_PRELOADED = (
+    "prepare",
+    "embed",
+    "predict",
+    "describe",
+    "compare",
+    "select",
+    "control",
+    "scorecard",
+)
 
 
 def start() -> Any:
@@ -45,7 +54,7 @@ def serve() -> None:
         gc.disable()  # Collecting garbage among the imports would take a sixth of their time.
         for stage in _PRELOADED:
             import_module(f"slicewise.workflow.stages.{stage}")
-        import_module("slicewise.learners.boosting.estimators").warm_up()
+        import_module("slicewise.workflow.warming").warm_up()
         gc.freeze()
         # More jobs at once than the machine has cores would only slow each other.
         server.max_children = import_module("joblib").cpu_count()

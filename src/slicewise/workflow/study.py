@@ -6,7 +6,12 @@ from typing import Any
 
 from slicewise.config.components import Recipe
 from slicewise.config.loading import load_study
-from slicewise.config.methods import decomposition_recipe, estimator_recipe, with_defaults
+from slicewise.config.methods import (
+    decomposition_recipe,
+    estimator_recipe,
+    is_scorecard,
+    with_defaults,
+)
 from slicewise.config.resolving import Resolver
 from slicewise.core.errors import InputError
 from slicewise.data.specs import DataSpec
@@ -138,6 +143,16 @@ class Study:
 
     def sliced_names(self, w: Wildcards) -> list[str]:
         return [name for name in self.model_names(w) if self._model(w, name)["twin"]]
+
+    def scorecard_names(self, w: Wildcards) -> list[str]:
+        return [name for name in self.model_names(w) if is_scorecard(self._model(w, name))]
+
+    def if_scorecards(self, w: Wildcards) -> list[str]:
+        """The data set's name, if it has a readable model to write out."""
+        return [w.dataset] if self.scorecard_names(w) else []
+
+    def saves_readable(self, w: Wildcards) -> bool:
+        return self.config.datasets[w.dataset].readable
 
     def with_parts(self, w: Wildcards) -> list[str]:
         names = [w.model]

@@ -179,9 +179,3 @@ class BoostingRegressor(NumericLearner, _Boosting):
             random_state=random_state,
         )
         self.loss = loss
-
-
-def warm_up() -> None:
-    """Compile the rounds and the walk through the trees, or load them from numba's cache."""
-    X = np.eye(2)
-    BoostingRegressor(max_iter=1, n_jobs=1).fit(X, X[0]).predict(X)

@@ -13,8 +13,10 @@ from slicewise.evaluation.results import write_table
 from slicewise.files.store import fetch
 from slicewise.files.writing import write_yaml
 from slicewise.models.novelty import Novelty
+from slicewise.models.routing import routing_model
 from slicewise.models.saving import save
-from slicewise.models.study_model import StudyModel, routing_model
+from slicewise.models.study_model import StudyModel
+from slicewise.representations.coding import encoder_of
 from slicewise.workflow.job import Job
 from slicewise.workflow.stages.assembling import Assembled, Assembler
 from slicewise.workflow.stages.prepared import Prepared
@@ -41,7 +43,7 @@ def run(job: Job) -> None:
         fetch(job.input("view_steps"), "final") if assembler.recipe["routes_on_view"] else None,
         final.estimator,
         assembler.scoring.decision_costs(final.estimator),
-        Novelty.fit(steps[0].transform(sample), fold.seed),
+        Novelty.fit(encoder_of(steps[0]).transform(sample), fold.seed),
     )
     save(model, job.outputs["model"])
     write_yaml(job.outputs["description"], _description(model, final))

@@ -3,12 +3,14 @@
 from dataclasses import asdict
 from typing import Any
 
+from slicewise.config.methods import is_scorecard
 from slicewise.evaluation.claims import check_claims
 from slicewise.evaluation.contest import Contest
 from slicewise.evaluation.details import model_details
 from slicewise.evaluation.gains import Gains, measure_gains
 from slicewise.evaluation.leaderboard import leaderboard
 from slicewise.evaluation.metrics import Predictions
+from slicewise.evaluation.readable import readable_answer
 from slicewise.evaluation.results import read_predictions
 from slicewise.evaluation.verdict import TITLES, decide_verdict
 from slicewise.evaluation.wording import slicing_line
@@ -35,21 +37,35 @@ def run(job: Job) -> None:
         for name, path in zip(contest.recipes, job.inputs["descriptions"], strict=True)
         if name in contest.results
     }
-    gains = measure_gains(contest, lambda name: _control(contest, controls[name]))
+
+    def on_random_slices(name: str) -> Predictions | str:
+        return _control(contest, controls[name])
+
+    gains = measure_gains(contest, on_random_slices)
+    readable, readable_winner = None, choice.pop("readable_winner")
+    for path in job.inputs["segments"]:
+        reading = read_json(path)
+        rules = [segment["rule"] for segment in reading["segments"]]
+        readable = readable_answer(contest, on_random_slices, readable_winner, rules)
+        readable["reading"] = reading
     verdict = _verdict(contest, gains)
     lines = [verdict["text"], choice["text"], about["split_text"]]
     featured = _featured(contest, profiles, verdict["best_sliced"])
+    # Scorecards have a part of the report to themselves.
+    others = {name: profiles[name] for name in profiles if not is_scorecard(contest.recipes[name])}
+    profiled = _featured(contest, others, verdict["best_sliced"])
     trees = contest.ranked([name for name in profiles if details[name]["tree"]])
     summary = {
         "about": about,
         "metric": contest.metric.name,
         "decision_metric": contest.scoring.decision_metric.name,
         "verdict": verdict | choice | {"text": "\n".join(lines)},
+        "readable": readable,
         "leaderboard": leaderboard(contest, gains, details),
         "claims": check_claims(contest, job.settings["claims"]),
         "clustered": next(iter(featured), None),
-        "profiled": featured,
-        "maps": [{"model": name} | profiles[name]["map"] for name in featured[:1] + trees[:1]],
+        "profiled": profiled,
+        "maps": [{"model": name} | profiles[name]["map"] for name in profiled[:1] + trees[:1]],
         "models": details,
         "recipes": contest.recipes,
     }

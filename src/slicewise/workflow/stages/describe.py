@@ -10,12 +10,14 @@ from slicewise.core.rows import blank_out
 from slicewise.core.seeds import sample_of
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import final_fold
-from slicewise.evaluation.metrics import METRICS
+from slicewise.evaluation.details import target_text
 from slicewise.evaluation.rules import RuleFinder
 from slicewise.files.writing import write_json
+from slicewise.models.routing import apply_steps, routing_model
 from slicewise.models.saving import load_own
-from slicewise.models.study_model import apply_steps, routing_model
+from slicewise.models.study_model import StudyModel
 from slicewise.representations.axes import principal_axes
+from slicewise.representations.coding import TableCoder, encoder_of
 from slicewise.workflow.job import Job
 from slicewise.workflow.stages.prepared import Prepared
 
@@ -23,7 +25,6 @@ OF_ONE_MODEL = True
 _SAMPLE_ROWS = 5000
 _SILHOUETTE_ROWS = 1500
 _MAP_POINTS = 2000
-_LEAST_LISTED_SHARE = 0.03
 
 
 def run(job: Job) -> None:
@@ -35,13 +36,12 @@ def run(job: Job) -> None:
     steps = (
         model.representation if job.settings["by_column"] else model.view or model.representation
     )
+    steps = [encoder_of(steps[0])] if isinstance(steps[0], TableCoder) else steps
     X = dense(apply_steps([*steps, *(routing[0] if routing else [])], dataset.parsed[rows]))
     shown = slice(None, None, len(rows) // _MAP_POINTS + 1)
     profile = {
-        "silhouette": None if slices is None else _silhouette(X, slices),
-        "slices": []
-        if slices is None
-        else _slices(dataset, rows, slices, len(model.slice_names())),
+        "silhouette": None if slices is None or model.is_readable else _silhouette(X, slices),
+        "slices": [] if slices is None else _slices(dataset, rows, slices, model),
         "map": {
             "positions": _positions(X)[shown],
             "y": blank_out(dataset.y[rows[shown]], dataset.labelled[rows[shown]]),
@@ -62,25 +62,18 @@ def _silhouette(X: Array, slices: Array) -> float | None:
     return float(silhouette_score(X[few], slices[few])) if defined else None
 
 
-def _slices(dataset: Dataset, rows: Array, slices: Array, n_slices: int) -> list[dict[str, Any]]:
+def _slices(
+    dataset: Dataset, rows: Array, slices: Array, model: StudyModel
+) -> list[dict[str, Any]]:
     """Each slice's share, its target, and a rule where columns have names."""
-    finder = dataset.columns and RuleFinder(dataset.columns, dataset.X[rows])
+    finder = (
+        dataset.columns and not model.is_readable and RuleFinder(dataset.columns, dataset.X[rows])
+    )
     return [
         {
             "share": float(inside.mean()),
-            "target": _target(dataset, dataset.y[rows[inside & dataset.labelled[rows]]]),
+            "target": target_text(dataset, dataset.y[rows[inside & dataset.labelled[rows]]]),
             **(finder.describe(inside) if finder else {}),
         }
-        for inside in (slices == number for number in range(n_slices))
+        for inside in (slices == number for number in range(len(model.slice_names())))
     ]
-
-
-def _target(dataset: Dataset, y: Array) -> str | None:
-    if not len(y):
-        return None
-    if dataset.classes is None:
-        return f"mean {METRICS['mae'].show(y.mean())}"
-    shares = np.bincount(y) / len(y)
-    commonest = np.argsort(-shares, kind="stable")[:3]
-    listed = commonest[shares[commonest] >= _LEAST_LISTED_SHARE]
-    return ", ".join(f"{dataset.classes[code]} ({shares[code]:.0%})" for code in listed)

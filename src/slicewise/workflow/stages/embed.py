@@ -21,6 +21,7 @@ from slicewise.data.dataset import Dataset
 from slicewise.data.folds import Fold, final_fold
 from slicewise.files.arrays import new_arrays
 from slicewise.files.store import new_store
+from slicewise.representations.coding import TableCoder
 from slicewise.representations.encoding import RawColumn, TableEncoder
 from slicewise.workflow.job import Job, say
 from slicewise.workflow.stages.prepared import Prepared
@@ -33,10 +34,12 @@ def _steps(recipe: dict[str, Any], dataset: Dataset) -> list[Estimator]:
     use = [names.index(require_column(name, names, "feature")) for name in recipe["columns"] or []]
     if recipe["raw"]:
         return [RawColumn(use[0])]
+    kinds = [column.kind for column in dataset.columns or []]
+    if recipe["coded"]:
+        return [TableCoder(kinds or None, use or None), *build(recipe["steps"])]
     # A column that is missing fails the segmented model alone.
     present = filter(None, (find_column(name, names) for name in recipe["segment_columns"]))
     segment_columns = [names.index(name) for name in present]
-    kinds = [column.kind for column in dataset.columns or []]
     return [TableEncoder(kinds or None, use or None, segment_columns), *build(recipe["steps"])]
 
 
@@ -100,4 +103,11 @@ def _embed(steps: list[Estimator], prepared: Prepared, fold: Fold) -> dict[str, 
             test = step.transform(test) if len(fold.test) else train[:0]
             seconds += fitted - started, time.perf_counter() - fitted
     positions = {"train_positions": fold.train, "test_positions": fold.test}
-    return {"train": train, "test": test, **positions, "seconds": seconds}
+    categorical = np.array(steps[-1].categorical_ if isinstance(steps[-1], TableCoder) else (), int)
+    return {
+        "train": train,
+        "test": test,
+        **positions,
+        "categorical": categorical,
+        "seconds": seconds,
+    }

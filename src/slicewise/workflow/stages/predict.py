@@ -9,19 +9,27 @@ from slicewise.core.arrays import Array
 from slicewise.core.seeds import sample_of
 from slicewise.data.folds import Fold, final_fold
 from slicewise.decompositions.kmeans_splits import class_counts
-from slicewise.evaluation.inspection import has_slices, is_planned_with_labels, sample_size
+from slicewise.estimators.scorecard.rules import RuleRouter
+from slicewise.evaluation.inspection import (
+    has_slices,
+    is_planned_with_labels,
+    keeps_columns_apart,
+    sample_size,
+)
 from slicewise.evaluation.metrics import all_scores
 from slicewise.evaluation.results import FoldResult, ModelFacts, Role, read_table, write_predictions
 from slicewise.files.arrays import read_array
 from slicewise.files.store import fetch
 from slicewise.files.writing import write_json
-from slicewise.models.study_model import chosen_pipelines, nearest_slices
+from slicewise.models.routing import chosen_pipelines, nearest_slices
 from slicewise.workflow.job import Job
 from slicewise.workflow.stages.assembling import Assembled, Assembler
 from slicewise.workflow.stages.prepared import Prepared
 
 OF_ONE_MODEL = True
 _MATCHED_ROWS = 5000
+# A Jaccard overlap.
+_SAME_SLICE = 0.75
 
 
 def run(job: Job) -> None:
@@ -43,7 +51,11 @@ class _Predictor:
         self.final = self.assembler.assemble(self.final_fold)
         self.final_slices = read_table(job.input("slices"))["slice"].to_numpy()
         view = fetch(job.input("view_steps"), "final")
-        self.planned_with_labels = is_planned_with_labels(self.final.estimator, view)
+        has_rules = isinstance(self.final.estimator.router_, RuleRouter)
+        self.planned_with_labels = not has_rules and is_planned_with_labels(
+            self.final.estimator, view
+        )
+        self.additive = keeps_columns_apart(view)
         self.probabilities = hasattr(self.final.estimator, "predict_proba")
         self.sliced = has_slices(self.final.estimator, len(self.final.rows.known))
         self.scored_on: int | None = None
@@ -107,6 +119,9 @@ class _Predictor:
             saved_on=saved_on,
             trees=self.trees,
             stability=np.mean(self.overlaps, axis=0).tolist() if self.overlaps else None,
+            came_back=(np.array(self.overlaps, ndmin=2) >= _SAME_SLICE).sum(axis=0).tolist(),
+            resamples=len(self.overlaps),
+            additive=self.additive,
             notes=self._notes(saved_on),
         )
 

@@ -40,6 +40,9 @@ class Prepared:
         dataset, train = self.dataset, fold.train
         X: Matrix = embedding and read_array(embedding, f"{fold.name}/train")
         rows = Rows(X, dataset.y[train], dataset.classes, dataset.labelled[train])
+        if embedding:
+            categorical = read_array(embedding, f"{fold.name}/categorical")
+            rows = replace(rows, categorical=tuple(categorical.tolist()))
         _, first, unit_of = np.unique(self.units[train], return_index=True, return_inverse=True)
         if dataset.groups is not None:
             return replace(rows, groups=unit_of).with_own_classes()

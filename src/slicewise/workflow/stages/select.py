@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from slicewise.evaluation.contest import Contest
+from slicewise.evaluation.readable import readable_candidates
 from slicewise.evaluation.selection import select_model
 from slicewise.evaluation.wording import saved_line
 from slicewise.files.failures import mark_failure
@@ -17,6 +18,10 @@ from slicewise.workflow.stages.prepared import Prepared
 def run(job: Job) -> None:
     contest, saved = read_contest(job, Prepared.read(job)), Path(job.outputs["model"])
     spare, record = saved.parent / ".earlier" / saved.name, saved.parent / ".earlier/record.json"
+    readable, kind = readable_candidates(contest), "model"
+    readable_selection = select_model(readable)
+    if job.settings["readable"]:
+        contest, kind = readable, "readable model"
     choice: dict[str, Any]
     if spare.exists() and record.exists() and _is_lost(earlier := read_json(record), contest):
         _copy(spare, saved)
@@ -32,11 +37,12 @@ def run(job: Job) -> None:
         choice = {
             "winner": selection.winner,
             "winner_score": score,
-            "text": saved_line(contest, selection),
+            "text": saved_line(contest, selection, kind),
         }
     else:
-        mark_failure(saved, "every model failed.")
+        mark_failure(saved, f"every {kind} failed.")
         choice = {"winner": None, "text": "No model was saved."}
+    choice["readable_winner"] = readable_selection and readable_selection.winner
     write_json(job.outputs["choice"], choice)
 
 

@@ -1,0 +1,1 @@
+"""Segments that are exact rules, with an additive model for each."""

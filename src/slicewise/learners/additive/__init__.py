@@ -1,0 +1,1 @@
+"""An additive model: a curve for each number, and points for each level and for blanks."""
