@@ -10,6 +10,8 @@ from benchmarks.measuring import ROOT
 
 NAMES = (
     "accuracy",
+    "readable",
+    "decisions",
     "images",
     "tables",
     "trees",

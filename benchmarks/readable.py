@@ -4,28 +4,37 @@ import numpy as np
 import pandas as pd
 from lineartree import LinearTreeClassifier, LinearTreeRegressor
 from scipy.stats import gmean
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.validation import validate_data
 
 import slicewise as sw
 from benchmarks import verdicts
 from benchmarks.datasets import business_index, business_table
-from benchmarks.measuring import SEEDS, at_most, row, speed, timed
+from benchmarks.measuring import at_most, row, speed, timed
 from benchmarks.table_peers import catboost_result, loss_of
 from slicewise.representations.frames import FrameEncoder
 
+LINEAR_TREE_ROWS = 9000
 # The readable answer compares no other model.
 LEAGUE = {"scorecard": {"method": "scorecard"}, "linear": {"learner": "linear"}}
+
+
+def _validate_data(self, *arrays, force_all_finite, **options):
+    return validate_data(self, *arrays, ensure_all_finite=force_all_finite, **options)
+
+
+# linear-tree calls a method that scikit-learn has removed.
+LinearTreeClassifier._validate_data = LinearTreeRegressor._validate_data = _validate_data
 
 
 def linear_tree(task):
     """Up to eight leaves, on slicewise's encoding."""
     if task == "regression":
-        tree = LinearTreeRegressor(Ridge(), max_depth=3, max_bins=10, n_jobs=-1)
+        tree = LinearTreeRegressor(Ridge(), max_depth=3, max_bins=10)
     else:
         learner = LogisticRegression(max_iter=200)
-        tree = LinearTreeClassifier(learner, criterion="crossentropy", max_depth=3, max_bins=10, n_jobs=-1)
+        tree = LinearTreeClassifier(learner, criterion="crossentropy", max_depth=3, max_bins=10)
     return make_pipeline(FrameEncoder(task, 0), sw.MixedScaler(), tree)
 
 
@@ -52,8 +61,12 @@ def n_gains(generate, n_seeds):
     return sum(summary["readable"]["outcome"] == "gain" for summary in summaries)
 
 
+def with_an_ebm_figure():
+    return [entry for entry in business_index() if not np.isnan(entry.additive_ebm_loss)]
+
+
 def on_tables():
-    entries = [entry for entry in business_index() if not np.isnan(entry.additive_ebm_loss)]
+    entries = with_an_ebm_figure()
     ebm = np.array([entry.additive_ebm_loss for entry in entries])
     scorecard(entries[0])  # numba compiles once for an installation.
     twin = np.array([scorecard(entry, max_segments=1)[0] for entry in entries])
@@ -64,7 +77,22 @@ def on_tables():
     yield at_most("with segments against one scorecard, worst table", (losses / twin).max(), 1.02)
     peer_seconds = np.array([catboost_result(entry)[1] for entry in entries])
     yield speed("total fit, against CatBoost", seconds.sum(), peer_seconds.sum(), 1)
-    yield row("tables that fit sooner than with CatBoost", f"{(seconds < peer_seconds).sum()} of 20")
+    yield row(
+        "tables that fit sooner than with CatBoost", f"{(seconds < peer_seconds).sum()} of 20"
+    )
+
+
+def against_linear_tree():
+    """On the smaller tables, since it takes minutes on each of the others."""
+    entries = [entry for entry in with_an_ebm_figure() if entry.rows < LINEAR_TREE_ROWS]
+    own, peer = (
+        np.transpose([scorecard(entry) for entry in entries]),
+        np.transpose([measure(entry, linear_tree(entry.task)) for entry in entries]),
+    )
+    yield row(
+        f"loss against linear-tree's, {len(entries)} tables", f"{gmean(own[0] / peer[0]):.3f}"
+    )
+    yield speed("total fit, against linear-tree", own[1].sum(), peer[1].sum(), 2)
 
 
 def on_generated_data():
@@ -78,9 +106,12 @@ def on_generated_data():
         "additive effects of 100 stores, 4,000 rows": verdicts.additive_stores,
     }.items():
         count = n_gains(generate, 40)
-        yield row(f"false claims: {title}", f"{count} of 40 seeds", target="at most 5%", met=count <= 2)
+        yield row(
+            f"false claims: {title}", f"{count} of 40 seeds", target="at most 5%", met=count <= 2
+        )
 
 
 def rows():
     yield from on_tables()
+    yield from against_linear_tree()
     yield from on_generated_data()

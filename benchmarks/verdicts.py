@@ -17,7 +17,7 @@ from slicewise.files.writing import read_json
 
 SEEDS = 40
 FALSE_CLAIMS = 0.05
-CLAIMS = ("gain", "narrow gain", "scale")
+CLAIMS = ("gain", "scale")
 
 
 def table(X, y, **columns):
@@ -80,7 +80,12 @@ def default_study(spec, seed=0, slice_by=(), only=None):
         contextlib.chdir(folder),
         warnings.catch_warnings(action="ignore"),
     ):
-        config = {"seed": seed, "datasets": {"t": spec}, "models": only or models, "baselines": not only}
+        config = {
+            "seed": seed,
+            "datasets": {"t": spec},
+            "models": only or models,
+            "baselines": not only,
+        }
         run_in_process(config, skip=("track", "report"))
         summary = read_json("results/t/summary.json")
     assert all(entry["status"] == "ok" for entry in summary["leaderboard"])
@@ -125,15 +130,17 @@ def rows():
             met=count <= FALSE_CLAIMS * SEEDS,
         )
     for title, generate, model in (
-        ("4 real segments, with `--slice-by`, 5,000 rows", planted_segments, "by-segment-linear"),
+        (
+            "4 real segments, with `--slice-by`, 5,000 rows",
+            planted_segments,
+            "by-segment-scorecard",
+        ),
         ("a linear rule in each of 3 clusters, 300 rows", local_rules, "clustered-linear"),
     ):
         summaries = studies(generate, 20)
-        n_narrow = sum(summary["verdict"]["outcome"] == "narrow gain" for summary in summaries)
         yield row(
             f"{title}: the headline finds a gain",
             f"{n_gains(summaries)} of 20 seeds",
-            result=f"{n_narrow} of them narrow",
         )
         yield row(
             f"the same: `{model}` beats its twin",

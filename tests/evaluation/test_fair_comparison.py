@@ -64,7 +64,7 @@ def test_real_segments_are_found(tmp_path, kind):
     assert len(found["verdict"]["text"].splitlines()) == 3
 
 
-def test_real_segments_are_found_where_a_flat_model_comes_close(tmp_path, kind):
+def test_a_gain_over_the_twin_is_told_where_a_flat_model_comes_close(tmp_path, kind):
     products = {"products": ["sklearn.preprocessing.PolynomialFeatures"]}
     models = {
         "by-segment": {"method": "segmented", "by": "segment", **LINEAR},
@@ -73,9 +73,8 @@ def test_real_segments_are_found_where_a_flat_model_comes_close(tmp_path, kind):
     verdict = study(tmp_path, *planted(), models, kind, representations=products, **REGRESSION)[
         "verdict"
     ]
-    assert (verdict["outcome"], verdict["best_sliced"]) == ("narrow gain", "by-segment")
-    assert "for its flat twin, by-segment-flat" in verdict["text"]
-    assert "not clearly better than close" in verdict["text"]
+    assert verdict["outcome"] != "gain"
+    assert "Slicing does improve on by-segment-flat" in verdict["text"]
 
 
 def test_a_smooth_surface_is_no_gain_over_a_kernel_with_the_same_tuning(tmp_path, kind):

@@ -17,7 +17,6 @@ _NEGLIGIBLE_OF_TWIN = 0.03
 
 TITLES = {
     "gain": "Slicing helps",
-    "narrow gain": "Slicing helps, but another flat model comes close",
     "scale": "Slicing buys scale",
     "as random slices": "No clear gain over random slices",
     "no useful gain": "No useful gain from slicing",
@@ -57,9 +56,6 @@ def decide_verdict(contest: Contest, gains: dict[str, Gains]) -> Verdict:
             return Verdict("gain", name, useful)
     if proven:
         return Verdict("scale", proven[0], useful)
-    for name in gains:
-        if _is_narrow_gain(contest, name, gains[name]):
-            return Verdict("narrow gain", name, useful)
     if reason := _obstacle(contest, gains, list(contest.failures)) or _failed_control(gains, ahead):
         return Verdict("none", reason=reason)
     if ahead:
@@ -75,17 +71,6 @@ def decide_verdict(contest: Contest, gains: dict[str, Gains]) -> Verdict:
 
 def _twin_had_all_rows(contest: Contest, name: str, gains: Gains) -> bool:
     return contest.facts(gains.twin).scored_on == contest.facts(name).scored_on
-
-
-def _is_narrow_gain(contest: Contest, name: str, gains: Gains) -> bool:
-    """Only for segments that the user named: slices that we find can mimic any smooth surface."""
-    return (
-        contest.has_users_segments(name)
-        and gains.verdict == "better"
-        and not is_negligible(contest, gains)
-        and _twin_had_all_rows(contest, name, gains)
-        and all(gain.mean > 0 for gain in gains.over.values())
-    )
 
 
 def is_negligible(contest: Contest, gains: Gains) -> bool:

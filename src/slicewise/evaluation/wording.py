@@ -11,13 +11,11 @@ def slicing_line(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) ->
     if verdict.champion is None:
         return str(verdict.reason)
     name, metric = verdict.champion, contest.metric
-    rival = gains[name].twin if verdict.outcome == "narrow gain" else next(iter(gains[name].over))
+    rival = next(iter(gains[name].over))
     gain = gains[name].over[rival]
     is_best = name == contest.ranked(contest.with_role("sliced"))[0]
     subject = f"The best sliced model, {name}," if is_best else f"The sliced model {name}"
     kind = "the best flat model" if contest.facts(rival).role == "flat" else "the best baseline"
-    if verdict.outcome == "narrow gain":
-        kind = "its flat twin"
     comparison = (
         f"{subject} has {metric.label} {metric.show(contest.score(name))}, against "
         f"{metric.show(contest.score(rival))} for {kind}, {rival}: "
@@ -44,12 +42,6 @@ def _meaning(contest: Contest, verdict: Verdict, gains: dict[str, Gains]) -> lis
             f"But its flat twin, {champion.twin}, can learn from only "
             f"{contest.facts(champion.twin).scored_on:,} rows, so the gain may come from the "
             "further rows and not from structure."
-        ]
-    if verdict.outcome == "narrow gain":
-        close = champion.unbeaten[0]
-        return [
-            f"It beats random slices too. But it is not clearly better than {close}, which has "
-            f"{metric.show(contest.score(close))}: {gain_text(contest, champion.over[close])}."
         ]
     if verdict.outcome == "as random slices":
         assert champion.control and champion.control.score is not None

@@ -45,7 +45,7 @@ def run(job: Job) -> None:
     readable, readable_winner = None, choice.pop("readable_winner")
     for path in job.inputs["segments"]:
         reading = read_json(path)
-        rules = [segment["rule"] for segment in reading["segments"]]
+        rules = [segment["rule"] for segment in reading["segments"] if segment["share"]]
         readable = readable_answer(contest, on_random_slices, readable_winner, rules)
         readable["reading"] = reading
     verdict = _verdict(contest, gains)
