@@ -68,12 +68,12 @@ def planted_segments(generator):
     return table(X, y, segment=np.array(list("ABCD"))[segment])
 
 
-def default_study(spec, seed=0, slice_by=(), only=None):
+def default_study(spec, seed=0, slice_by=(), only=None, selection_folds=0):
     """Its summary. Selection folds only choose the saved model, so the verdict needs none.
 
     `only` has the models to run in place of the proposed ones and the baselines.
     """
-    spec = spec | {"split": {"selection_folds": 0}}
+    spec = spec | {"split": {"selection_folds": selection_folds}}
     models = default_models(load_table(DataSpec(**spec), spec["table"], None), slice_by, [])
     with (
         TemporaryDirectory() as folder,

@@ -8,13 +8,13 @@ datasets:
     metric: accuracy
     split: {kind: given, selection_folds: 1}
     claims:
-      - {text: The Graph Model makes 20% fewer errors than one-vs-rest, kind: fewer_errors, model: graph, than: one-vs-rest, by: 0.2}
+      - {source: Spil (2021), text: The Graph Model makes 20% fewer errors than one-vs-rest, kind: fewer_errors, model: graph, than: one-vs-rest, by: 0.2}
       # He does not define the baseline, so both likely readings are tested.
-      - {text: It makes 50% fewer errors than a linear model without UMAP, kind: fewer_errors, model: graph, than: linear, by: 0.5}
-      - {text: It makes 50% fewer errors than softmax on the same embedding, kind: fewer_errors, model: graph, than: softmax, by: 0.5}
-      - {text: Hybrid adds nothing to one-vs-rest, kind: no_gain, model: hybrid, than: one-vs-rest, by: 0.003}
-      - {text: Discriminant adds nothing to one-vs-rest, kind: no_gain, model: discriminant, than: one-vs-rest, by: 0.003}
-      - {text: "The root sets {4, 7, 9} apart", kind: root_split, model: graph, classes: [4, 7, 9]}
+      - {source: Spil (2021), text: It makes 50% fewer errors than a linear model without UMAP, kind: fewer_errors, model: graph, than: linear, by: 0.5}
+      - {source: Spil (2021), text: It makes 50% fewer errors than softmax on the same embedding, kind: fewer_errors, model: graph, than: softmax, by: 0.5}
+      - {source: Spil (2021), text: Hybrid adds nothing to one-vs-rest, kind: no_gain, model: hybrid, than: one-vs-rest, by: 0.003}
+      - {source: Spil (2021), text: Discriminant adds nothing to one-vs-rest, kind: no_gain, model: discriminant, than: one-vs-rest, by: 0.003}
+      - {source: Spil (2021), text: "The root sets {4, 7, 9} apart", kind: root_split, model: graph, classes: [4, 7, 9]}
 
 representations:
   umap-64: [{name: umap, n_components: 64}]

@@ -7,9 +7,9 @@ datasets:
     metric: accuracy
     split: {kind: cv, folds: 10, repeats: 20, selection_folds: 0}
     claims:
-      - {text: Clustering improves naive Bayes (.575 to .788), kind: fewer_errors, model: nb-clustered, than: nb}
-      - {text: Clustering improves C4.5 (.896 to .910), kind: fewer_errors, model: c45-clustered, than: c45}
-      - {text: Clustering improves 3-NN (.909 to .918), kind: fewer_errors, model: 3nn-clustered, than: 3nn}
+      - {source: Siebers, text: Clustering improves naive Bayes (.575 to .788), kind: fewer_errors, model: nb-clustered, than: nb}
+      - {source: Siebers, text: Clustering improves C4.5 (.896 to .910), kind: fewer_errors, model: c45-clustered, than: c45}
+      - {source: Siebers, text: Clustering improves 3-NN (.909 to .918), kind: fewer_errors, model: 3nn-clustered, than: 3nn}
 
 models:
   nb: &nb {learner: naive_bayes, representation: minmax}

@@ -54,6 +54,42 @@ rule write_scorecard:
         " --output-segments {output.segments:q} <<< {params.fingerprint:q} > {log:q}"
 
 
+rule examine_model:
+    """The saved model's weak spots, its columns' importances, and its intervals."""
+    input:
+        prepared=PREPARED,
+        choice="results/{dataset}/choice.json",
+        model="results/{dataset}/model.skops",
+        predictions=of_models("predictions.parquet"),
+        embeddings=expand("results/{{dataset}}/embed/{name}.npz", name=study.embedding_names),
+        steps=expand("results/{{dataset}}/embed/{name}.steps.zip", name=study.embedding_names),
+        plans=expand("results/{{dataset}}/decompose/{name}.zip", name=study.all_decomposition_names),
+        shards=expand(
+            "results/{{dataset}}/train/{name}/shard-{shard}.zip",
+            name=study.model_names,
+            shard=range(study.config.shards),
+        ),
+    output:
+        weak_spots=report("results/{dataset}/weak_spots.csv", category="{dataset}"),
+        findings="results/{dataset}/findings.json",
+    log:
+        "logs/{dataset}/examine.log",
+    benchmark:
+        "logs/{dataset}/examine.benchmark.tsv"
+    threads: study.threads
+    resources:
+        **session.resources,
+    params:
+        run=session.command,
+        fingerprint=fingerprint("examine", assembly=study.assembly, scoring=study.scoring),
+    shell:
+        "{params.run:q} examine --prepared {input.prepared:q} --choice {input.choice:q}"
+        " --model {input.model:q} --predictions {input.predictions:q}"
+        " --embeddings {input.embeddings:q} --steps {input.steps:q} --plans {input.plans:q}"
+        " --shards {input.shards:q} --output-weak-spots {output.weak_spots:q}"
+        " --output-findings {output.findings:q} <<< {params.fingerprint:q} > {log:q}"
+
+
 rule compare_models:
     """The leaderboard, the verdict, and all that the report shows."""
     input:
@@ -65,8 +101,10 @@ rule compare_models:
         profiles=of_models("profile.json", study.sliced_names),
         choice="results/{dataset}/choice.json",
         segments=expand("results/{name}/segments.json", name=study.if_scorecards),
+        findings="results/{dataset}/findings.json",
     output:
         leaderboard=report("results/{dataset}/leaderboard.csv", category="{dataset}"),
+        slices="results/{dataset}/slices.csv",
         summary=report("results/{dataset}/summary.json", category="{dataset}"),
     log:
         "logs/{dataset}/compare.log",
@@ -84,6 +122,7 @@ rule compare_models:
         " --predictions {input.predictions:q} --scores {input.scores:q}"
         " --descriptions {input.descriptions:q} --controls {input.controls:q}"
         " --profiles {input.profiles:q} --choice {input.choice:q} --segments {input.segments:q}"
+        " --findings {input.findings:q} --output-slices {output.slices:q}"
         " --output-leaderboard {output.leaderboard:q} --output-summary {output.summary:q}"
         " <<< {params.fingerprint:q} > {log:q}"
 

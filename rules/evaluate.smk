@@ -6,7 +6,7 @@ rule evaluate:
 
 
 rule assemble_model:
-    """Put the final model together, and save it with each row's slice."""
+    """Put the final model together, and save it with its intervals and each row's slice."""
     input:
         prepared=PREPARED,
         embedding=EMBEDDING,
@@ -15,6 +15,8 @@ rule assemble_model:
         shards=SHARDS,
         steps=expand("results/{{dataset}}/embed/{name}.steps.zip", name=study.embedding_name),
         view_steps=expand("results/{{dataset}}/embed/{name}.steps.zip", name=study.view_name),
+        predictions="results/{dataset}/models/{model}/predictions.parquet",
+        scores="results/{dataset}/models/{model}/scores.json",
     output:
         model="results/{dataset}/models/{model}/model.skops",
         description="results/{dataset}/models/{model}/decomposition.yaml",
@@ -35,6 +37,7 @@ rule assemble_model:
         "{params.run:q} assemble --prepared {input.prepared:q} --embedding {input.embedding:q}"
         " --view {input.view:q} --plans {input.plans:q} --shards {input.shards:q}"
         " --steps {input.steps:q} --view-steps {input.view_steps:q}"
+        " --predictions {input.predictions:q} --scores {input.scores:q}"
         " --output-model {output.model:q} --output-description {output.description:q}"
         " --output-slices {output.slices:q} --retries {resources.retries}"
         " <<< {params.fingerprint:q} > {log:q}"
@@ -49,7 +52,6 @@ rule predict_held_out:
         plans=PLANS,
         shards=SHARDS,
         view_steps=expand("results/{{dataset}}/embed/{name}.steps.zip", name=study.view_name),
-        slices="results/{dataset}/models/{model}/slices.parquet",
     output:
         predictions="results/{dataset}/models/{model}/predictions.parquet",
         scores="results/{dataset}/models/{model}/scores.json",
@@ -66,7 +68,7 @@ rule predict_held_out:
     shell:
         "{params.run:q} predict --prepared {input.prepared:q} --embedding {input.embedding:q}"
         " --view {input.view:q} --plans {input.plans:q} --shards {input.shards:q}"
-        " --view-steps {input.view_steps:q} --slices {input.slices:q}"
+        " --view-steps {input.view_steps:q}"
         " --output-predictions {output.predictions:q} --output-scores {output.scores:q}"
         " --retries {resources.retries} <<< {params.fingerprint:q} > {log:q}"
 

@@ -25,6 +25,8 @@ rule track:
     input:
         summaries=study.over_datasets("results/{dataset}/summary.json"),
         explorations=expand("results/{dataset}/exploration.json", dataset=study.explored),
+        report=f"results/reports/{study.name}.html",
+        weak_spots=study.over_datasets("results/{dataset}/weak_spots.csv"),
         models=study.over_datasets("results/{dataset}/models/{name}/model.skops", study.model_names),
         descriptions=study.over_datasets(
             "results/{dataset}/models/{name}/decomposition.yaml", study.model_names
@@ -42,5 +44,6 @@ rule track:
     shell:
         "{params.run:q} track --summaries {input.summaries:q}"
         " --explorations {input.explorations:q} --models {input.models:q}"
+        " --report {input.report:q} --weak-spots {input.weak_spots:q}"
         " --descriptions {input.descriptions:q} --output-receipt {output.receipt:q}"
         " <<< {params.fingerprint:q} > {log:q}"

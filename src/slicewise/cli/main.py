@@ -45,6 +45,13 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
     cost = ("TRUE", "PREDICTED", "COST")
     add("--cost", nargs=3, action="append", metavar=cost, help="of one mistake; others cost 1")
     add(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="predict the positive class above this probability",
+    )
+    add("--positive", metavar="CLASS", help="of two; default: yes, true, 1 or the rarer one")
+    add(
         "--readable",
         action="store_true",
         default=None,

@@ -6,7 +6,7 @@ import subprocess
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -116,7 +116,7 @@ def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
         role: _location(getattr(arguments, role), role, folder)
         for role in given(arguments, "table", "test")
     }
-    dataset |= given(arguments, "target", "task", "metric", "readable")
+    dataset |= given(arguments, "target", "task", "metric", "threshold", "positive", "readable")
     dataset |= read_options(arguments).model_dump(exclude_defaults=True)
     lists = given(arguments, "drop", "keep", "categories", "cluster_on")
     lists = {key: list(chain.from_iterable(names)) for key, names in lists.items()}
@@ -152,7 +152,7 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
     from slicewise.cli.default_study import default_models, slug
     from slicewise.data.folds import make_folds
     from slicewise.data.user_table import load_table
-    from slicewise.estimators.combinations.decisions import cost_matrix
+    from slicewise.evaluation.scoring import Scoring
 
     table = asked["dataset"]["table"]
     name = name or slug((file_name(table) if is_url(table) else Path(table).name).partition(".")[0])
@@ -164,10 +164,9 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
             return os.path.normpath(stack.enter_context(local_file(location, folder.resolve())))
 
         dataset = load_table(spec, local_path(table), local_path(spec.test) if spec.test else None)
-    make_folds(dataset, spec.split, asked["seed"])
-    if spec.costs and dataset.classes is not None:
-        with at_key("costs"):
-            cost_matrix(spec.costs, dataset.classes)
+    folds = make_folds(dataset, spec.split, asked["seed"])
+    with at_key("costs") if spec.costs else nullcontext():
+        Scoring.choose(dataset, folds, spec.metric, spec.costs, spec.threshold, spec.positive)
     if asked["cluster_on"]:
         view = {"columns": asked["cluster_on"], "steps": ["scale"]}
         config["representations"] = {"chosen-columns": view}

@@ -120,7 +120,8 @@ class Resolver:
 
     def _lacks_probabilities(self, recipe: Recipe) -> bool:
         """Log-loss, costs and balanced decisions need them of every model, or the race is unfair."""
-        by_decisions = self.dataset.metric in ("accuracy", "macro_f1") and not self.dataset.costs
+        is_weighted = self.dataset.costs or self.dataset.threshold
+        by_decisions = self.dataset.metric in ("accuracy", "macro_f1") and not is_weighted
         if self.task == "regression" or by_decisions:
             return False
         return not hasattr(build(recipe["learner"]), "predict_proba") and not recipe["parts"]

@@ -32,6 +32,9 @@ class Claim(_Strict):
     """A statement to test on the results. The report says whether it holds."""
 
     text: str = Field(description="The claim in words.")
+    source: str = Field(
+        "This study's config", description="Who makes it, such as a paper's author."
+    )
     kind: Literal["fewer_errors", "no_gain", "root_split"] = Field(
         description="`fewer_errors`: `model` makes at least the share `by` fewer errors than `than`. "
         "`no_gain`: it beats `than` by less than `by`. `root_split`: its root sets `classes` apart."
@@ -61,6 +64,16 @@ class Dataset(DataSpec):
     costs: dict[Label, dict[Label, FiniteFloat]] | None = Field(
         None, description="`{true class: {predicted class: cost}}`. Other mistakes cost 1."
     )
+    threshold: float | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="For two classes: predict the positive one above this probability.",
+    )
+    positive: Label | None = Field(
+        None,
+        description="Of two classes. Default: `yes`, `true` or `1`, and otherwise the rarer one.",
+    )
     readable: bool = Field(
         False, description="Save the best readable model, not the most accurate."
     )
@@ -77,8 +90,12 @@ class Dataset(DataSpec):
             raise ValueError(f"the metric {self.metric} does not fit the task; see `task`")
         if self.metric == "cost" and not self.costs:
             raise ValueError("the metric cost needs `costs`")
-        if regression and (self.costs or self.explore):
-            raise ValueError("`costs` and `explore` are for classification")
+        if regression and (self.costs or self.explore or self.threshold or self.positive):
+            raise ValueError(
+                "`costs`, `threshold`, `positive` and `explore` are for classification"
+            )
+        if self.costs and self.threshold:
+            raise ValueError("costs imply a threshold, so give only one of `costs` and `threshold`")
         return self
 
 

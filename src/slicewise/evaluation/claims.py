@@ -21,7 +21,12 @@ def _check(contest: Contest, claim: dict[str, Any]) -> dict[str, str]:
     else:
         holds, measured = _KINDS[claim["kind"]](contest, claim)
     outcome = "undecided" if holds is None else "holds" if holds else "does not hold"
-    return {"claim": claim["text"], "outcome": outcome, "measured": measured}
+    return {
+        "claim": claim["text"],
+        "source": claim["source"],
+        "outcome": outcome,
+        "measured": measured,
+    }
 
 
 def _decided(holds: bool, fails: bool) -> bool | None:

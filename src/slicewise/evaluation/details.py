@@ -99,6 +99,8 @@ def _routed_slices(
         losses = metric.losses(predictions.take(rows)) if n_rows else np.array([np.nan])
         entry = piece | profile | {"stability": stability.get(number), "test_rows": n_rows}
         entry[metric.name] = metric.value(losses.mean())
+        if contest.scoring.positive is not None and n_rows:
+            entry["roc_auc"] = METRICS["roc_auc"].score(predictions.take(rows))
         if twin_predictions and n_rows >= _LEAST_ROWS_FOR_GAIN and not np.isnan(losses).any():
             gains = metric.losses(twin_predictions.take(rows)) - losses
             gain = contest.estimate(gains, LEVEL / len(slices), rows)

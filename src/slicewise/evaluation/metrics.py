@@ -87,6 +87,12 @@ def _rmse_losses(predictions: Predictions) -> Array:
     return np.asarray(rmse / 2 + squares / (2 * rmse) if rmse else squares)
 
 
+def _rounded(value: float, digits: int, sign: str = "") -> str:
+    """With an exponent only where the zeros would be too many to count."""
+    value = float(f"{value:.{digits}g}")
+    return f"{value:{sign}.10f}".rstrip("0") if 1e-7 < abs(value) < 1e-4 else f"{value:{sign},.10g}"
+
+
 @dataclass(frozen=True)
 class Metric:
     """A `share` is one minus the loss. A `counted` one moves in steps of a row's decision."""
@@ -110,10 +116,10 @@ class Metric:
     def show(self, value: float | None) -> str:
         if value is None or np.isnan(value):
             return "undefined"
-        return f"{value:.2%}" if self.share else f"{float(f'{value:.4g}'):,.10g}"
+        return f"{value:.2%}" if self.share else _rounded(value, 4)
 
     def show_gain(self, gain: float) -> str:
-        return f"{100 * gain:+.2f}" if self.share else f"{float(f'{gain:.3g}'):+,.10g}"
+        return f"{100 * gain:+.2f}" if self.share else _rounded(gain, 3, "+")
 
     @property
     def gain_unit(self) -> str:
@@ -142,7 +148,7 @@ def all_scores(
 ) -> dict[str, float | None]:
     names = ["accuracy", "balanced_accuracy", "macro_f1"] if classify else ["rmse", "mae"]
     if classify and probabilities:
-        names.append("log_loss")
+        names += ["log_loss", "roc_auc"] if predictions.outputs.shape[1] == 2 else ["log_loss"]
     if predictions.costs is not None:
         names.append("cost")
     scores: dict[str, float | None] = {name: METRICS[name].score(predictions) for name in names}

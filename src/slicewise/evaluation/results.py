@@ -32,6 +32,7 @@ class ModelFacts:
     """`scored_on` and `saved_on` count the rows that a model learned from, if only a sample.
 
     `came_back` counts, for each slice, the `resamples` in which nearly the same slice was found.
+    `own_losses` has, by fold, the loss that a learner measured on its held-out training rows.
     An `additive` model's columns are each made from one of the table's.
     """
 
@@ -45,6 +46,8 @@ class ModelFacts:
     saved_on: int | None
     trees: list[Any]
     stability: list[float] | None
+    threshold: float | None
+    own_losses: dict[str, float]
     came_back: list[int]
     resamples: int
     additive: bool

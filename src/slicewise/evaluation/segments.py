@@ -14,6 +14,7 @@ _CURVES = 6
 _CURVE_SEGMENTS = 8
 _CURVE_POINTS = 120
 _CURVE_LEVELS = 12
+_COMPARED_ROWS = 1000
 _LEAST_LEVEL_SHARE = 0.02
 # A correlation between a column's ranks and its points.
 _STEADY = 0.7
@@ -95,7 +96,7 @@ class SegmentReader:
         """By output: on each segment's rows, how far its points are from the other segments'."""
         total = np.zeros(len(self.cards.cards[0].base_))
         for own in self.largest:
-            cells = self.rows[own][:1000, column]
+            cells = self.rows[own][:: len(self.rows[own]) // _COMPARED_ROWS + 1, column]
             points = {n: _points(self.cards.cards[n], column, cells) for n in self.largest}
             others = [points[n] for n in self.largest if n != own] or [0 * points[own]]
             total += len(self.rows[own]) * (points[own] - np.mean(others, axis=0)).std(axis=0)

@@ -12,7 +12,8 @@ FOLDER = Path("results/.ledger")
 # What a study owns in a data set's folder.
 _RESULTS = (
     "download prepared.zip embed decompose train models model.skops choice.json leaderboard.csv "
-    "summary.json predictions.csv exploration.json scorecard.csv segments.json"
+    "summary.json predictions.csv exploration.json scorecard.csv segments.json weak_spots.csv findings.json "
+    "slices.csv"
 )
 
 

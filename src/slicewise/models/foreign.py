@@ -54,8 +54,8 @@ def dump_foreign(parts: list[Any]) -> tuple[bytes, dict[str, str]]:
 
     data = _edited(skops.io.dumps(parts), tagged)
     packages -= {"slicewise", *sys.stdlib_module_names}
-    versions = {name: getattr(sys.modules.get(name), "__version__", "") for name in packages}
-    return data, {name: str(versions[name]) for name in sorted(packages) if versions[name]}
+    versions = {name: getattr(sys.modules.get(name), "__version__", "unknown") for name in packages}
+    return data, {name: str(versions[name]) for name in sorted(packages)}
 
 
 def load_foreign(data: bytes, edit: Callable[[Node], Node], trusted: Iterable[str] | None) -> Any:

@@ -49,6 +49,7 @@ _ADDED_IN_2: dict[str, State] = {
     "KMedoids MixedScaler": {"usual_": None},
     "SegmentedClassifier": {"calibrate": False},
     "SliceModel": {"sides": None},
+    "StudyModel": {"intervals": None},
     "TableEncoder": {
         "segment_columns": None,
         "random_state": None,

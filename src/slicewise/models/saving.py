@@ -59,6 +59,12 @@ def load_own(path: str | Path) -> Any:
     return _load(find_model(path), None)
 
 
+def foreign_libraries(path: str | Path) -> list[str]:
+    """The packages of the learners that skops stored."""
+    with ZipFile(path) as archive:
+        return list(json.loads(archive.read(_HEADER))["libraries"])
+
+
 def _load(path: Path, trusted: list[str] | None) -> Any:
     if cause := failure_in(path):
         _check_header(path, {"failure": cause})

@@ -26,6 +26,7 @@ _PARTS = {
     "Cross": "slicewise.representations.crosses.Cross",
     "Feature": "slicewise.representations.encoding.Feature",
     "FrameEncoder": "slicewise.representations.frames.FrameEncoder",
+    "Intervals": "slicewise.models.intervals.Intervals",
     "KernelExpansion": "slicewise.learners.kernel_ridge.KernelExpansion",
     "KernelFeatures": "slicewise.estimators.auto.features.KernelFeatures",
     "LogisticStack": "slicewise.learners.logistic.LogisticStack",

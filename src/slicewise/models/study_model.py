@@ -20,6 +20,7 @@ from slicewise.estimators.combinations.decisions import decide
 from slicewise.estimators.scorecard.reading import Scorecards
 from slicewise.estimators.scorecard.rules import RuleRouter
 from slicewise.estimators.scorecard.wording import ALL_ROWS, Wording
+from slicewise.models.intervals import Intervals
 from slicewise.models.novelty import Novelty
 from slicewise.models.privacy import (
     blind_to_categories,
@@ -51,6 +52,7 @@ class StudyModel:
     estimator: Estimator
     costs: Array | None
     novelty: Novelty
+    intervals: Intervals | None = None
 
     def __post_init__(self) -> None:
         """Loading a file skips this, so a stored model stays as it was saved."""
@@ -103,10 +105,13 @@ class StudyModel:
         has_probabilities = hasattr(self.estimator, "predict_proba")
         for position, label in enumerate([] if self.classes_ is None else self.classes_):
             table[f"probability_{label}"] = outputs[:, position] if has_probabilities else np.nan
-        table["decided_by"] = self.deciders(values, table["prediction"])
         encoder = encoder_of(self.representation[0])
-        is_far = self.novelty.is_far(encoder.transform(values))
-        table["far_from_training"] = is_far | encoder.has_wild_values(values)
+        encoded = encoder.transform(values)
+        table["decided_by"] = self.deciders(values, table["prediction"])
+        table["far_from_training"] = self.novelty.is_far(encoded) | encoder.has_wild_values(values)
+        if self.classes_ is None:
+            ends = self.intervals(encoded, outputs[:, 0]).T if self.intervals else (np.nan, np.nan)
+            table["lower"], table["upper"] = ends
         if self.is_readable and cells is not None:
             points = self._contributions(values)
             table["reasons"] = main_reasons(points, cells)

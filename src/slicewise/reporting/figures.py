@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.dates import AutoDateLocator
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from slicewise.decompositions.mapping import leaves
 
@@ -33,12 +34,23 @@ def canvas(width: float = 5.2, height: float = 3.6) -> Any:
     return Figure((width, height), dpi=130).add_subplot()
 
 
-def image(axes: Any) -> str:
+def svg(axes: Any) -> bytes:
     file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         axes.figure.savefig(file, format="svg", bbox_inches="tight", metadata=_NO_METADATA)
-    return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+    return file.getvalue()
+
+
+def image(axes: Any) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg(axes)).decode()
+
+
+def _few_round_ticks(axes: Any) -> None:
+    """Long numbers would overlap."""
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(4))
+        axis.set_major_formatter("{x:,.10g}")
 
 
 def short(label: Any, length: int = 28) -> str:
@@ -98,7 +110,8 @@ def point_map(positions: list[list[float]], values: list[Any], names: list[Any] 
     return image(axes)
 
 
-def class_tree(tree: Any, slices: list[dict[str, Any]]) -> str | None:
+def class_tree(tree: Any, slices: list[dict[str, Any]]) -> Any:
+    """The axes, or None for a tree too large to draw."""
     order = leaves(tree)
     if len(order) > _MAX_TREE_CLASSES or len(order) < 2:
         return None
@@ -123,7 +136,7 @@ def class_tree(tree: Any, slices: list[dict[str, Any]]) -> str | None:
 
     draw(tree)
     axes.set_axis_off()
-    return image(axes)
+    return axes
 
 
 def calibration(bands: dict[str, list[list[float]]]) -> str:
@@ -142,11 +155,44 @@ def calibration(bands: dict[str, list[list[float]]]) -> str:
     return image(axes)
 
 
+def share_curve(points: Any, labels: tuple[str, str], guessing: Any, dot: Any) -> str:
+    axes = canvas(3.1, 2.7)
+    axes.plot([0, 1], guessing, color=FAINT)
+    axes.plot(*np.transpose(points), color=SLICED, marker="" if dot else "o", markersize=4)
+    if dot and None not in dot:
+        axes.scatter(*dot, color="black", zorder=3)
+    axes.set(xlabel=labels[0], ylabel=labels[1], xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    return image(axes)
+
+
+def confusion_shades(cells: list[list[int]], n_classes: int) -> tuple[Any, Any]:
+    """The counts, true classes by predicted ones, and a shade for each."""
+    matrix = np.zeros((n_classes, n_classes), int)
+    for true, predicted, count in cells:
+        matrix[true, predicted] = count
+    return matrix, np.sqrt(matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1))
+
+
+def confusion_matrix(cells: list[list[int]], classes: list[Any]) -> Any:
+    side = min(2 + 0.35 * len(classes), 9)
+    axes = canvas(side, side)
+    axes.imshow(confusion_shades(cells, len(classes))[1], cmap="Blues", vmin=0, vmax=1.5)
+    if len(classes) <= MAX_LEGEND:
+        labels = [short(label) for label in classes]
+        axes.set_xticks(range(len(classes)), labels, rotation=90)
+        axes.set_yticks(range(len(classes)), labels)
+        for true, predicted, count in cells:
+            axes.text(predicted, true, count, ha="center", va="center", size=8)
+    axes.set(xlabel="predicted class", ylabel="true class")
+    return axes
+
+
 def residuals(predicted: list[float], errors: list[float]) -> str:
     axes = canvas(4.6, 3.4)
     axes.axhline(0, color=FAINT)
     axes.scatter(predicted, errors, s=6, linewidths=0, alpha=0.6, color=SLICED, rasterized=True)
     axes.set(xlabel="prediction", ylabel="truth minus prediction")
+    _few_round_ticks(axes)
     return image(axes)
 
 
@@ -189,7 +235,7 @@ def scorecard_curves(curve: dict[str, Any], n_segments: int) -> str:
         axes.xaxis.set_major_locator(AutoDateLocator(minticks=2, maxticks=5))
         axes.figure.autofmt_xdate()
     else:
-        axes.locator_params(axis="x", nbins=5)
+        axes.locator_params(axis="x", nbins=4)
     if n_segments > 1:
         labels = [str(int(number) + 1) for number in curve["lines"]]
         compact = {"ncols": 8, "handlelength": 0.7, "handletextpad": 0.2, "columnspacing": 0.6}

@@ -28,8 +28,10 @@ def _across_datasets(summaries: dict[str, Summary]) -> dict[str, Any] | None:
     table: dict[str, dict[str, Any]] = {}
     for pair in sorted(pairs, key=lambda pair: (pair["generated"], -pair["silhouette"])):
         table.setdefault(pair["dataset"], {})[pair["model"]] = pair
+    models = sorted({pair["model"] for pair in pairs})
     return {
-        "models": sorted({pair["model"] for pair in pairs}),
+        "models": models,
+        "columns": [f"{model}#" for model in models],
         "table": table,
         "figure": figures.gain_against_distinctness(pairs),
     }

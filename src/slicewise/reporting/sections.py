@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from slicewise.evaluation.metrics import METRICS
 from slicewise.reporting import figures
+from slicewise.reporting.slices import shown_slices
+from slicewise.reporting.terms import terms
 
-_MAX_MATRIX_CLASSES = 30
-_LISTED_CONFUSIONS = 20
+_MAX_MATRIX_CLASSES = 26
+_LISTED_CONFUSIONS = 10
+_LISTED_COLUMNS = 12
 _LEAST_SWEEP = 3
 _MAX_TREES = 2
 Summary = dict[str, Any]
@@ -29,7 +30,7 @@ def classic_against_clustered(summary: Summary) -> list[dict[str, Any]]:
     pairs = []
     for name, row in sorted(rows.items()):
         silhouette = summary["models"][name]["silhouette"]
-        if silhouette is not None and (flat := rows.get(row["counterpart"])):
+        if row["method"] != "segmented" and silhouette is not None and (flat := rows.get(row["counterpart"])):
             scores = {"classic": flat[metric], "clustered": row[metric], "silhouette": silhouette}
             pairs.append(row | scores)
     return pairs
@@ -47,39 +48,84 @@ def section(summary: Summary, brief: bool) -> dict[str, Any]:
         "decision_metric": METRICS[summary["decision_metric"]],
         "table_one": classic_against_clustered(summary),
         "blends": {name: models[name]["members"] for name in featured if models[name]["members"]},
-        "profiles": {name: models[name]["slices"] for name in summary["profiled"]},
+        "profiles": {
+            name: shown_slices(models[name]["slices"], METRICS[summary["metric"]])
+            for name in summary["profiled"]
+        },
+        "terms": terms(summary),
+        "other_scores": _other_scores(summary),
+        "importances": [
+            entry
+            for entry in (summary["saved"] or {}).get("importances", [])[:_LISTED_COLUMNS]
+            if entry["importance"] > 0
+        ],
         "confusions": {
             row["model"]: _confusions(models[row["model"]]["confusions"], classes)
             for row in rows
-            if classes and (not brief or row["model"] in featured)
+            if classes and row["model"] in featured
         },
         "figures": _figures(summary, featured) if rows and not brief else defaultdict(list),
     }
 
 
+def _other_scores(summary: Summary) -> dict[str, str]:
+    """The leaderboard's further columns."""
+    classes = summary["about"]["classes"]
+    names = ["rmse", "mae", "r2"]
+    if classes:
+        names = [
+            summary["decision_metric"],
+            "roc_auc" if len(classes) == 2 else "accuracy",
+            "log_loss",
+        ]
+    return {
+        name: f"{METRICS[name].label}#" if name in METRICS else "R²#"
+        for name in names
+        if name != summary["metric"]
+    }
+
+
 def _confusions(cells: list[list[int]], classes: list[Any]) -> dict[str, Any]:
+    errors = [(classes[true], classes[pred], n) for true, pred, n in cells if true != pred]
+    worst = sorted(errors, key=lambda error: -error[2])[:_LISTED_CONFUSIONS]
     if len(classes) > _MAX_MATRIX_CLASSES:
-        errors = [(classes[true], classes[pred], n) for true, pred, n in cells if true != pred]
-        return {"worst": sorted(errors, key=lambda error: -error[2])[:_LISTED_CONFUSIONS]}
-    matrix = np.zeros((len(classes), len(classes)), int)
-    for true, pred, count in cells:
-        matrix[true, pred] = count
-    shades = np.sqrt(matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1))
+        return {"worst": worst, "matrix": None}
+    matrix, shades = figures.confusion_shades(cells, len(classes))
     rows = zip(matrix.tolist(), shades.tolist(), strict=True)
-    return {"matrix": [list(zip(*row, strict=True)) for row in rows]}
+    return {"worst": worst, "matrix": [list(zip(*row, strict=True)) for row in rows]}
 
 
 def _figures(summary: Summary, featured: list[str]) -> dict[str, list[tuple[str, str]]]:
     """Each figure, with its caption, under the heading where it belongs."""
     models = {name: summary["models"][name] for name in featured}
+    two_classes = summary["saved"] and summary["saved"]["two_classes"]
     return {
         "curves": [*_curves(summary["readable"]["reading"])] if summary["readable"] else [],
-        "cost": [*_costs(summary), *_calibration(models), *_sweeps(summary)],
+        "two_classes": [*_two_classes(two_classes)] if two_classes else [],
+        "cost": [*_costs(summary), *_calibration({} if two_classes else models), *_sweeps(summary)],
         "residuals": [*_residuals(models)] if summary["about"]["classes"] is None else [],
         "trees": [*islice(_trees(summary), _MAX_TREES)],
         "maps": [*_maps(summary)],
         "exploration": [*_exploration(summary)] if summary["exploration"] else [],
     }
+
+
+def _two_classes(findings: dict[str, Any]) -> Captioned:
+    curve, rate = findings["curve"], findings["rate"]
+    (in_force,) = (row for row in findings["thresholds"] if row["in_force"])
+    for x, y, guessing, caption in (
+        ("recall", "precision", [rate, rate], "Precision against recall."),
+        ("flagged", "recall", [0, 1], "What flagging the likeliest rows finds."),
+    ):
+        image = figures.share_curve(
+            [(row[x], row[y]) for row in curve], (x, y), guessing, (in_force[x], in_force[y])
+        )
+        yield image, f"{caption} The dot is the threshold in force, and the grey line is guessing."
+    labels = "predicted probability", "share that is"
+    yield (
+        figures.share_curve(findings["calibration"], labels, [0, 1], None),
+        f"Calibration of the probability of {findings['positive']}. The grey line is the ideal.",
+    )
 
 
 def _curves(reading: dict[str, Any]) -> Captioned:
@@ -124,9 +170,9 @@ def _residuals(models: dict[str, Any]) -> Captioned:
 def _trees(summary: Summary) -> Captioned:
     for name in (row["model"] for row in scored_rows(summary)):
         model = summary["models"][name]
-        if model["tree"] and (image := figures.class_tree(model["tree"], model["slices"])):
+        if model["tree"] and (axes := figures.class_tree(model["tree"], model["slices"])):
             explanation = "Each split shows its accuracy on test rows of its classes."
-            yield image, f"The tree of {name}. {explanation}"
+            yield figures.image(axes), f"The tree of {name}. {explanation}"
 
 
 def _maps(summary: Summary) -> Captioned:

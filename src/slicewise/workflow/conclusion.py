@@ -17,6 +17,8 @@ def conclusion(folder: Path, datasets: list[str]) -> str:
         lines += about["reading"] if about["source"] == "table" else []
         lines += [f"Note: {note}" for note in about["notes"]]
         lines += ["", f"{verdict['title']}.", verdict["text"]]
+        if summary["saved"] and summary["saved"]["lines"]:
+            lines += ["", "The saved model.", *summary["saved"]["lines"]]
         if readable := summary["readable"]:
             lines += ["", f"{readable['title']}.", readable["text"], *_segments(readable)]
             lines += filter(None, [*readable["slice_by"], readable["cost"]])

@@ -78,7 +78,7 @@ def reachable(roots: Iterable[str]) -> tuple[set[str], set[str]]:
         if package != "slicewise":
             if package not in others:
                 others.add(package)
-                pending.extend(name for file in _user_sources(package) for name in _imports(file))
+                pending.extend(name for file in user_sources(package) for name in _imports(file))
         elif name in slicewise.__all__:
             pending.append(getattr(slicewise, name).__module__)
         elif module not in ours and _is_file(_source(module)):
@@ -88,7 +88,7 @@ def reachable(roots: Iterable[str]) -> tuple[set[str], set[str]]:
 
 
 @cache
-def _user_sources(package: str) -> list[Path]:
+def user_sources(package: str) -> list[Path]:
     """The files of a package that lies beside the config or was never installed. Else none."""
     spec = None if package == "__main__" else find_spec(package)
     if spec is None:
@@ -107,18 +107,23 @@ _providers = cache(metadata.packages_distributions)
 
 
 @cache
-def _installed_version(package: str) -> str | None:
+def distributions_of(package: str) -> list[str]:
     with suppress(metadata.PackageNotFoundError):
-        return metadata.version(_DISTRIBUTIONS.get(package, package))
+        metadata.version(name := _DISTRIBUTIONS.get(package, package))
+        return [name]
     # Only now, since this lookup reads every installed distribution.
-    providers = _providers().get(package, []) if find_spec(package) else []
-    return " ".join(map(metadata.version, sorted(providers))) or None
+    return sorted(_providers().get(package, [])) if find_spec(package) else []
+
+
+@cache
+def _installed_version(package: str) -> str | None:
+    return " ".join(map(metadata.version, distributions_of(package))) or None
 
 
 @cache
 def version(package: str) -> str:
     """For a user's own module, which has no version, a hash of its source."""
-    if files := _user_sources(package):
+    if files := user_sources(package):
         return digest([_source_digest(file) for file in files])
     return _installed_version(package) or "unknown"
 

@@ -28,6 +28,7 @@ _PRELOADED = (
     "select",
     "control",
     "scorecard",
+    "examine",
 )
 
 

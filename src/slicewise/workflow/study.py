@@ -76,7 +76,7 @@ class Study:
 
     def scoring(self, w: Wildcards) -> dict[str, Any]:
         spec = self.config.datasets[w.dataset]
-        return {"named": spec.metric, "costs": spec.costs}
+        return {"named": spec.metric} | spec.model_dump(include={"costs", "threshold", "positive"})
 
     def claims(self, w: Wildcards) -> list[dict[str, Any]]:
         return [claim.model_dump() for claim in self.config.datasets[w.dataset].claims]
@@ -186,6 +186,21 @@ class Study:
             for recipe in (self._model(w, name) for name in self.with_parts(w))
         ]
 
+    def assembly(self, w: Wildcards) -> dict[str, Any]:
+        """For each model, what a job that gets every model's files needs to pick its own."""
+        each = {
+            name: SimpleNamespace(dataset=w.dataset, model=name) for name in self.model_names(w)
+        }
+        return {
+            name: {
+                "fitted": self.fitted(own),
+                "embedding": self.embedding_name(own),
+                "view": self.view_name(own),
+                "plans": self.decomposition_names(own),
+            }
+            for name, own in each.items()
+        }
+
     # Versions, which change with anything that a result stems from
 
     def model_version(self, w: Wildcards) -> str:
@@ -224,7 +239,10 @@ class Study:
         datasets = {}
         for name in self.datasets:
             w, spec = SimpleNamespace(dataset=name), self.config.datasets[name]
-            data = self.data(w)["spec"] | {"metric": spec.metric, "costs": spec.costs}
+            data = self.data(w)["spec"] | spec.model_dump(
+                include={"metric", "costs", "threshold", "positive"}
+            )
+            data["separation"] *= spec.source == "blobs"
             given = {key: value for key, value in data.items() if value}
             datasets[name] = {"data": given, "versions": self.model_versions(w)}
         return {"store": digest(store_identity()), "datasets": datasets}

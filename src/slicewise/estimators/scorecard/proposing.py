@@ -9,7 +9,7 @@ import numpy as np
 
 from slicewise.core.arrays import Array
 from slicewise.estimators.scorecard.binned_sums import binned_sums
-from slicewise.estimators.scorecard.rules import Split
+from slicewise.estimators.scorecard.rules import Split, round_between
 
 _COARSE_BINS = 12
 _FINE_BINS = 64
@@ -208,14 +208,5 @@ def _split(column: Ranked, passes: Array, present: Array) -> Split:
     values = tuple(column.values.tolist()) if is_few else ()
     if column.is_category:
         return Split(column.column, tuple(inside.tolist()), values=values)
-    threshold = _round_between(inside[-1], outside[0]) if len(outside) else np.inf
+    threshold = round_between(inside[-1], outside[0]) if len(outside) else np.inf
     return Split(column.column, (), threshold, bool(passes[-1]), values)
-
-
-def _round_between(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` up to, but not including, `high`."""
-    for digits in range(1, 16):
-        for value in (low, (low + high) / 2):
-            if low <= (rounded := float(f"{value:.{digits}g}")) < high:
-                return rounded
-    return float(low)

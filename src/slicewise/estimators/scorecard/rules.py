@@ -44,3 +44,12 @@ class RuleRouter:
         for number, path in enumerate(self.paths[1:], start=1):
             segments[np.all([passes[split] == side for split, side in path], axis=0)] = number
         return segments[:, None], np.ones((len(segments), 1))
+
+
+def round_between(low: float, high: float) -> float:
+    """The number with the fewest digits from `low` up to, but not including, `high`."""
+    for digits in range(1, 16):
+        for value in (low, (low + high) / 2):
+            if low <= (rounded := float(f"{value:.{digits}g}")) < high:
+                return rounded
+    return float(low)

@@ -8,8 +8,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from slicewise.evaluation.metrics import METRICS
-from slicewise.files.writing import write_csv, write_records
+from slicewise.reporting.tracking.artifacts import write_artifacts
 from slicewise.reporting.tracking.experiments import open_experiments
+from slicewise.reporting.tracking.model import save_model
 from slicewise.reporting.tracking.parameters import flatten
 
 _KEY = "slicewise.key"
@@ -33,9 +34,10 @@ def log_dataset(
         run_id = _finished_run(client, experiments, key)
         if run_id is None:
             identity = {_KEY: key, "mlflow.source.name": "slicewise"}
-            run_id = client.create_run(experiments[0], tags=identity, run_name=model).info.run_id
+            run = client.create_run(experiments[0], tags=identity, run_name=model)
             params = _parameters(name, model, summary, settings) | {"data.digest": digest}
-            _fill_run(client, run_id, name, summary, row, params, files)
+            _fill_run(client, run, name, summary, row, params, files)
+            run_id = run.info.run_id
         runs[model] = run_id
         # These depend on the other models, so they are kept up to date.
         tags = {
@@ -46,6 +48,9 @@ def log_dataset(
         }
         for tag, value in tags.items():
             client.set_tag(run_id, tag, "" if value is None else str(value))
+    if winner := runs.get(summary["verdict"]["winner"]):
+        for path in files["of_winner"]:
+            client.log_artifact(winner, path)
     if not summary["verdict"].get("kept_earlier_model"):
         _unmark_earlier_winners(client, experiments, runs)
     return runs
@@ -74,7 +79,7 @@ def _parameters(
     return flatten(
         {
             "seed": settings["seed"],
-            "data": settings["datasets"][name]["data"],
+            "data": _data_settings(settings["datasets"][name]["data"], summary["about"]["split"]),
             "versions": settings["versions"],
             **{key: recipe[key] for key in _RECIPE_KEYS},
             "model": recipe["name"],
@@ -85,66 +90,74 @@ def _parameters(
     )
 
 
+def _data_settings(given: dict[str, Any], split_kind: str) -> dict[str, Any]:
+    """Without those that this kind of split ignores."""
+    unused = {"cv": ["test_size"], "holdout": ["folds"]}.get(
+        split_kind, ["test_size", "folds", "repeats"]
+    )
+    split = {
+        key: value
+        for key, value in given["split"].items()
+        if key not in unused and value is not None
+    }
+    return given | {"split": split | {"kind": split_kind}}
+
+
+def _metrics(summary: dict[str, Any], row: dict[str, Any]) -> list[tuple[str, Any, int]]:
+    """Each with its step."""
+    details, metric = summary["models"][row["model"]], METRICS[summary["metric"]]
+    metrics = [(key, row.get(key), 0) for key in _NUMBERS]
+    metrics += [
+        (f"fold_{key}", value, step)
+        for step, entry in enumerate(details["folds"])
+        for key, value in entry.items()
+        if key in _NUMBERS
+    ]
+    metrics += [
+        (f"{member['member'].replace(' ', '_')}_{key}", member[key], 0)
+        for member in details["members"]
+        for key in ("weight", "loss_alone", "loss_without")
+    ]
+    for key in dict.fromkeys([metric.name, "accuracy", "rows"]):
+        if values := [piece[key] for piece in details["slices"] if piece.get(key) is not None]:
+            metrics += [(f"slice_{key}_min", min(values), 0), (f"slice_{key}_max", max(values), 0)]
+    return [entry for entry in metrics if entry[1] is not None]
+
+
 def _fill_run(
     client: Any,
-    run_id: str,
+    run: Any,
     name: str,
     summary: dict[str, Any],
     row: dict[str, Any],
     params: dict[str, str],
     files: dict[str, Any],
 ) -> None:
-    import mlflow
-    from mlflow.entities import Dataset, DatasetInput, Metric, Param
+    from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Metric, Param
 
-    details = summary["models"][row["model"]]
-    now = int(time.time() * 1000)
-    metrics = [Metric(key, row[key], now, 0) for key in _NUMBERS if row.get(key) is not None]
-    for prefix, series in (("fold", details["folds"]), ("slice", details["slices"])):
-        metrics += [
-            Metric(f"{prefix}_{key}", value, now, step)
-            for step, entry in enumerate(series)
-            for key, value in entry.items()
-            if key in (*_NUMBERS, "rows") and value is not None
-        ]
-    metrics += [
-        Metric(f"{member['member'].replace(' ', '_')}_{key}", member[key], now, 0)
-        for member in details["members"]
-        for key in ("weight", "loss_alone", "loss_without")
-        if member[key] is not None
-    ]
-    with TemporaryDirectory() as folder:
-        _write_artifacts(Path(folder), summary, details)
-        shutil.copy(files["descriptions"][row["model"]], folder)
+    model, run_id, now = row["model"], run.info.run_id, int(time.time() * 1000)
+    model_id = client.create_logged_model(run.info.experiment_id, model, run_id).model_id
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        write_artifacts(folder, summary, summary["models"][model])
+        shutil.copy(files["descriptions"][model], folder)
         if files.get("exploration"):
             shutil.copy(files["exploration"], folder)
+        environment = files["environment_of"](files["models"][model])
+        save_model(
+            folder / "model", files["models"][model], environment, run_id=run_id, model_id=model_id
+        )
+        # The run's own copy is what `runs:/<id>/model` finds, as the logged model has another name.
         client.log_artifacts(run_id, folder)
+        client.log_model_artifacts(model_id, folder / "model")
+    client.finalize_logged_model(model_id, "READY")
+    client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
     client.log_inputs(
         run_id, [DatasetInput(Dataset(name, params["data.digest"][:12], "code", "{}"))]
     )
-    with mlflow.start_run(run_id):
-        requirements = [
-            f"{package}=={params[f'versions.{package}']}"
-            for package in ("slicewise", "scikit-learn", "numpy", "pandas", "skops")
-        ]
-        mlflow.pyfunc.log_model(
-            name="model",
-            loader_module="slicewise.models.pyfunc",
-            data_path=files["models"][row["model"]],
-            pip_requirements=requirements,
-        )
-        # Last, or MLflow would copy every metric to the model, one query each.
-        client.log_batch(run_id, metrics, [Param(*pair) for pair in params.items()])
-
-
-def _write_artifacts(folder: Path, summary: dict[str, Any], details: dict[str, Any]) -> None:
-    write_records(folder / "folds.csv", details["folds"])
-    if details["slices"]:
-        write_records(folder / "slices.csv", details["slices"])
-    if classes := summary["about"]["classes"]:
-        counts = {(true, predicted): count for true, predicted, count in details["confusions"]}
-        rows = (
-            [label, *(counts.get((true, predicted), 0) for predicted in range(len(classes)))]
-            for true, label in enumerate(classes)
-        )
-        write_csv(folder / "confusion_matrix.csv", [["true \\ predicted", *classes], *rows])
+    metrics = [
+        Metric(key, value, now, step, model_id=model_id if key in (*METRICS, "r2") else None)
+        for key, value, step in _metrics(summary, row)
+    ]
+    client.log_batch(run_id, metrics, [Param(*pair) for pair in params.items()])
+    client.set_terminated(run_id)

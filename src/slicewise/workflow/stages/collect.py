@@ -7,6 +7,7 @@ import numpy as np
 from slicewise.core.arrays import Array
 from slicewise.core.rows import blank_out
 from slicewise.data.folds import left_to_final_model
+from slicewise.evaluation.out_of_fold import out_of_fold
 from slicewise.evaluation.results import read_predictions, read_table
 from slicewise.files.writing import read_json, write_csv
 from slicewise.models.saving import load_own
@@ -24,28 +25,55 @@ def run(job: Job) -> None:
     if summary["clustered"]:
         slices = read_table(job.inputs["slices"][names.index(summary["clustered"])])
         table["slice"] = slices["name"].to_numpy()
-    for column, key in (("prediction", "winner"), ("sliced_prediction", "best_sliced")):
+    further: dict[str, Array] = {}
+    for key in ("winner", "best_sliced"):
         if summary["verdict"][key] in summary["models"]:
             number = names.index(summary["verdict"][key])
-            paths = job.inputs["predictions"][number], job.inputs["models"][number]
-            table[column] = _out_of_fold(prepared, *paths)
+            columns = _out_of_fold(
+                prepared, job.inputs["predictions"][number], job.inputs["models"][number]
+            )
+            if key == "best_sliced":
+                table["sliced_prediction"] = columns["prediction"]
+            else:
+                table["prediction"], further = columns.pop("prediction"), columns
+    table |= further
     rows = zip(*(column.tolist() for column in table.values()), strict=True)
     write_csv(job.outputs["table"], chain([list(table)], rows))
 
 
-def _out_of_fold(prepared: Prepared, held_out: str, final_model: str) -> Array:
+def _out_of_fold(prepared: Prepared, held_out_path: str, model_path: str) -> dict[str, Array]:
     """From a test fold if the row is in one, else from a selection fold, else the final model's."""
-    dataset = prepared.dataset
-    results, predictions = (
-        read_predictions(held_out, dataset.classes),
-        np.full(len(dataset.y), None),
+    dataset, classes, model = prepared.dataset, prepared.dataset.classes, load_own(model_path)
+    held_out = out_of_fold(prepared.folds, read_predictions(held_out_path, classes))
+    predictions, folds = np.full((2, len(dataset.y)), None)
+    outputs = np.full((len(dataset.y), held_out.outputs.shape[1]), np.nan)
+    predictions[held_out.rows] = (
+        held_out.decisions if classes is None else classes[held_out.decisions]
     )
-    for fold in (fold for fold in reversed(prepared.folds) if len(fold.test)):
-        decisions = results[fold.name].decisions
-        predictions[fold.test] = (
-            decisions if dataset.classes is None else dataset.classes[decisions]
-        )
+    folds[held_out.rows] = np.array([fold.name for fold in prepared.folds])[held_out.folds]
+    outputs[held_out.rows] = held_out.outputs
     if (left := left_to_final_model(dataset, prepared.folds)).any():
-        model = load_own(final_model)
-        predictions[left] = model.decisions(model.outputs(dataset.parsed[left]))
-    return predictions
+        answers = model.outputs(dataset.parsed[left])
+        predictions[left], folds[left], outputs[left] = model.decisions(answers), "final", 0
+        positions = (
+            np.zeros(1, int) if classes is None else np.searchsorted(classes, model.classes_)
+        )
+        outputs[np.ix_(left, positions)] = answers
+    columns = {"prediction": predictions}
+    if classes is not None and hasattr(model.estimator, "predict_proba"):
+        columns |= {
+            f"probability_{label}": own.round(6)
+            for label, own in zip(classes, outputs.T, strict=True)
+        }
+    return columns | {
+        "fold": folds,
+        "why_blank": _why_blank(prepared, np.equal(folds, np.array(None))),
+    }
+
+
+def _why_blank(prepared: Prepared, blank: Array) -> Array:
+    reasons = np.where(blank, "no fold held it out", "").astype(object)
+    if (times := prepared.dataset.times) is not None:
+        first = min(times[fold.test].min() for fold in prepared.folds if len(fold.test))
+        reasons[blank & (times < first)] = "among the earliest rows, which only train"
+    return reasons

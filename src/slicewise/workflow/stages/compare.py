@@ -12,6 +12,7 @@ from slicewise.evaluation.leaderboard import leaderboard
 from slicewise.evaluation.metrics import Predictions
 from slicewise.evaluation.readable import readable_answer
 from slicewise.evaluation.results import read_predictions
+from slicewise.evaluation.saved_model import about_saved_model
 from slicewise.evaluation.verdict import TITLES, decide_verdict
 from slicewise.evaluation.wording import slicing_line
 from slicewise.files.failures import failure_in
@@ -55,12 +56,16 @@ def run(job: Job) -> None:
     others = {name: profiles[name] for name in profiles if not is_scorecard(contest.recipes[name])}
     profiled = _featured(contest, others, verdict["best_sliced"])
     trees = contest.ranked([name for name in profiles if details[name]["tree"]])
+    saved = None
+    if choice["winner"] in contest.results:
+        saved = about_saved_model(contest, choice["winner"], read_json(job.input("findings")))
     summary = {
         "about": about,
         "metric": contest.metric.name,
         "decision_metric": contest.scoring.decision_metric.name,
         "verdict": verdict | choice | {"text": "\n".join(lines)},
         "readable": readable,
+        "saved": saved,
         "leaderboard": leaderboard(contest, gains, details),
         "claims": check_claims(contest, job.settings["claims"]),
         "clustered": next(iter(featured), None),
@@ -70,6 +75,13 @@ def run(job: Job) -> None:
         "recipes": contest.recipes,
     }
     write_records(job.outputs["leaderboard"], summary["leaderboard"])
+    slices = [
+        {"model": name} | piece
+        for name in profiles
+        for piece in details[name]["slices"]
+        if "share" in piece
+    ]
+    write_records(job.outputs["slices"], slices or [{"model": None}])
     write_json(job.outputs["summary"], summary)
 
 

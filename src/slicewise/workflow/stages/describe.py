@@ -10,6 +10,7 @@ from slicewise.core.rows import blank_out
 from slicewise.core.seeds import sample_of
 from slicewise.data.dataset import Dataset
 from slicewise.data.folds import final_fold
+from slicewise.decompositions.segments import SegmentRouter
 from slicewise.evaluation.details import target_text
 from slicewise.evaluation.rules import RuleFinder
 from slicewise.files.writing import write_json
@@ -66,8 +67,9 @@ def _slices(
     dataset: Dataset, rows: Array, slices: Array, model: StudyModel
 ) -> list[dict[str, Any]]:
     """Each slice's share, its target, and a rule where columns have names."""
+    has_exact_names = model.is_readable or isinstance(model.estimator.router_, SegmentRouter)
     finder = (
-        dataset.columns and not model.is_readable and RuleFinder(dataset.columns, dataset.X[rows])
+        dataset.columns and not has_exact_names and RuleFinder(dataset.columns, dataset.X[rows])
     )
     return [
         {

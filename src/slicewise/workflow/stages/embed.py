@@ -87,6 +87,8 @@ def run(job: Job) -> None:
                 put(f"{fold.name}/{name}", array)
             if fold is final_fold(prepared.folds):
                 keep("final", steps)
+            if fold.role == "test" and prepared.dataset.columns:  # For the columns' importances.
+                keep(fold.name, steps)
 
 
 def _embed(steps: list[Estimator], prepared: Prepared, fold: Fold) -> dict[str, Matrix]:

@@ -17,11 +17,11 @@ from slicewise.evaluation.inspection import (
     sample_size,
 )
 from slicewise.evaluation.metrics import all_scores
-from slicewise.evaluation.results import FoldResult, ModelFacts, Role, read_table, write_predictions
+from slicewise.evaluation.results import FoldResult, ModelFacts, Role, write_predictions
 from slicewise.files.arrays import read_array
 from slicewise.files.store import fetch
 from slicewise.files.writing import write_json
-from slicewise.models.routing import chosen_pipelines, nearest_slices
+from slicewise.models.routing import chosen_pipelines, nearest_slices, routing_model
 from slicewise.workflow.job import Job
 from slicewise.workflow.stages.assembling import Assembled, Assembler
 from slicewise.workflow.stages.prepared import Prepared
@@ -49,7 +49,9 @@ class _Predictor:
         self.embeddings = {job.input("embedding"), job.input("view")}
         self.final_fold = final_fold(prepared.folds)
         self.final = self.assembler.assemble(self.final_fold)
-        self.final_slices = read_table(job.input("slices"))["slice"].to_numpy()
+        self.final_slices = self._final_slices()
+        routing = routing_model(self.final.estimator)
+        self.n_slices = len(routing[1].models_) if routing else 0
         view = fetch(job.input("view_steps"), "final")
         has_rules = isinstance(self.final.estimator.router_, RuleRouter)
         self.planned_with_labels = not has_rules and is_planned_with_labels(
@@ -62,9 +64,29 @@ class _Predictor:
         self.overlaps: list[Array] = []
         self.seconds: list[Array] = []
         self.trees: list[object] = []
+        self.own_losses: dict[str, float] = {}
+        self._note_own_loss(self.final_fold, self.final)
+
+    def _final_slices(self) -> Array:
+        """For every row. Empty for a model that routes no rows."""
+        fold, slices = self.final_fold, np.zeros(len(self.dataset.y), int)
+        if (of_training := nearest_slices(self.final.estimator, self.final.routed_on)) is None:
+            return slices[:0]
+        slices[fold.train] = of_training
+        if len(fold.test):
+            slices[fold.test] = nearest_slices(
+                self.final.estimator, self.assembler.test_rows(fold)[1]
+            )
+        return slices
+
+    def _note_own_loss(self, fold: Fold, model: Assembled) -> None:
+        for learner in model.estimator.estimators_[:1]:
+            if members := getattr(learner, "members_", None):
+                self.own_losses[fold.name] = members[0]["loss_of_blend"]
 
     def predict(self, fold: Fold) -> FoldResult:
         model = self.final if fold is self.final_fold else self.assembler.assemble(fold)
+        self._note_own_loss(fold, model)
         X, routed_on = self.assembler.test_rows(fold)
         started = time.perf_counter()
         outputs, decisions = self.assembler.answer(model.estimator, X, routed_on)
@@ -91,7 +113,7 @@ class _Predictor:
         sample = sample_of(np.arange(len(fold.train)), _MATCHED_ROWS, fold.seed)
         in_fold = nearest_slices(model.estimator, model.routed_on[sample])
         assert in_fold is not None
-        shape = max(in_fold.max(), slices.max()) + 1, self.final_slices.max() + 1
+        shape = max(in_fold.max(), slices.max()) + 1, self.n_slices
         shared = class_counts(in_fold, self.final_slices[fold.train[sample]], *shape)
         if fold is not self.final_fold:
             either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
@@ -119,6 +141,8 @@ class _Predictor:
             saved_on=saved_on,
             trees=self.trees,
             stability=np.mean(self.overlaps, axis=0).tolist() if self.overlaps else None,
+            threshold=self.assembler.scoring.threshold_of(self.final.estimator),
+            own_losses=self.own_losses,
             came_back=(np.array(self.overlaps, ndmin=2) >= _SAME_SLICE).sum(axis=0).tolist(),
             resamples=len(self.overlaps),
             additive=self.additive,

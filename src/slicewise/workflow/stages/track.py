@@ -7,6 +7,7 @@ from slicewise.files.writing import read_json, write_json
 from slicewise.reporting.tracking.runs import log_dataset
 from slicewise.reporting.tracking.store import open_store
 from slicewise.workflow.job import Job, log
+from slicewise.workflow.shipping import environment_of
 
 
 def run(job: Job) -> None:
@@ -21,6 +22,11 @@ def run(job: Job) -> None:
                 "models": _by_model(job.inputs["models"], folder),
                 "descriptions": _by_model(job.inputs["descriptions"], folder),
                 "exploration": next((path for path in explorations if not failure_in(path)), None),
+                "of_winner": [
+                    job.input("report"),
+                    *(path for path in job.inputs["weak_spots"] if Path(path).parent == folder),
+                ],
+                "environment_of": environment_of,
             }
             runs[folder.name] = log_dataset(client, folder.name, read_json(summary), files, study)
             log.info("Logged %s", folder.name)

@@ -1,0 +1,82 @@
+"""A model as MLflow stores it: with its signature, an example, its code and its requirements."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+
+from slicewise.columns.column import Column
+from slicewise.models.saving import load_own
+from slicewise.reporting.tracking import shipped_loader
+from slicewise.representations.coding import encoder_of
+
+_LOADER = "slicewise_loader"
+
+
+@dataclass(frozen=True)
+class Environment:
+    """`sources` has the files to ship, by their names in the archive."""
+
+    requirements: list[str]
+    sources: dict[str, Path]
+
+
+def save_model(folder: Path, model_file: str, environment: Environment, **about: Any) -> None:
+    """`about` has the ids of the run and of the logged model."""
+    import mlflow
+
+    model = load_own(model_file)
+    description = mlflow.models.Model(**about)
+    description.signature = _signature(model)
+    with TemporaryDirectory() as scratch:
+        loader = shutil.copy(shipped_loader.__file__, Path(scratch, f"{_LOADER}.py"))
+        with ZipFile(
+            packages := Path(scratch, "packages.zip"), "w", ZIP_DEFLATED, compresslevel=1
+        ) as archive:
+            for name, source in environment.sources.items():
+                archive.write(source, name)
+        mlflow.pyfunc.save_model(
+            folder,
+            loader_module=_LOADER,
+            data_path=model_file,
+            code_paths=[str(loader), str(packages)],
+            pip_requirements=environment.requirements,
+            mlflow_model=description,
+            signature=description.signature,
+            input_example=_example(model),
+        )
+
+
+def _signature(model: Any) -> Any:
+    """Inputs may have any type: the model reads cells itself, and MLflow's checks would refuse blanks."""
+    from mlflow.models import ModelSignature
+    from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
+
+    inputs = [ColSpec(AnyType(), column.name, required=False) for column in model.columns or []]
+    inputs = inputs or [ColSpec(AnyType()) for _ in range(model.n_features_in_)]
+    kind = "f" if model.classes_ is None else model.classes_.dtype.kind
+    output = ColSpec({"f": "double", "i": "long", "b": "boolean"}.get(kind, "string"), "prediction")
+    explain = ParamSpec("explain", "boolean", False)
+    return ModelSignature(Schema(inputs), Schema([output]), ParamSchema([explain]))
+
+
+def _example(model: Any) -> Any:
+    """Made up, since a real row would tell what the model file keeps to itself."""
+    if model.columns is None:
+        return np.zeros((1, model.n_features_in_))
+    features = encoder_of(model.representation[0]).features_
+    means = {feature.column: feature.fill for feature in features if feature.part == "value"}
+    return pd.DataFrame(
+        [{column.name: _cell(column, means.get(n, 0.0)) for n, column in enumerate(model.columns)}]
+    )
+
+
+def _cell(column: Column, mean: float) -> Any:
+    if column.kind == "number":
+        return float(f"{mean:.3g}")
+    return column.show(round(mean)) if column.kind in ("date", "flag") else f"a {column.kind}"
