@@ -153,15 +153,15 @@ def serving(folder, handler=QuietHandler):
 
 
 @contextlib.contextmanager
-def mlflow_server(folder, *arguments, port=None, health="health"):
+def mlflow_server(folder, *arguments, port=None, health="health", python=sys.executable):
     """A real `mlflow` command that listens on loopback."""
     port = port or free_port()
     environment = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "PATH": f"{Path(python).parent}:{os.environ['PATH']}",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
     call = [
-        sys.executable,
+        python,
         "-m",
         "mlflow",
         *arguments,

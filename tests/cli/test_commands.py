@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import shutil
 import subprocess
 import sys
 import urllib.request
@@ -11,7 +10,7 @@ import urllib.request
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from browser import new_page
 from samples import ROOT
 from studies import jobs_in, mlflow_server, write_table
 
@@ -83,13 +82,8 @@ def study(tmp_path_factory):
 
 @pytest.fixture
 def page():
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=flags
-        ).new_page()
+    with new_page() as page:
+        yield page
 
 
 def predict(study, tmp_path, table, model="", **saving):
@@ -124,9 +118,7 @@ def test_the_report_in_a_browser(study, page):
     )
     assert "12 rows have no label" in page.locator(".notes").inner_text()
     assert "shop = north" in page.locator("body").inner_text()
-    closed = page.locator("details.confusions").last
-    closed.locator("summary").click()
-    assert MARKUP in closed.locator("table").inner_text()
+    assert MARKUP in page.locator(".matrix").first.inner_text()
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
     assert len(widths) >= 5
     assert min(widths) > 0
@@ -146,6 +138,13 @@ def test_the_runs_in_the_mlflow_ui(study, page):
         page.get_by_text("clustered-linear").first.click(timeout=60_000)
         page.get_by_text("log_loss").first.wait_for()
         assert "sklearn.cluster.KMeans" in page.locator("body").inner_text()
+        page.goto(f"{address}/#/experiments/1/models")
+        page.get_by_role("link", name="clustered-linear").first.click(timeout=60_000)
+        page.get_by_role("link", name="Artifacts").or_(
+            page.get_by_role("tab", name="Artifacts")
+        ).first.click()
+        page.get_by_text("Inputs (3)").wait_for()
+        page.get_by_text("Outputs (1)").wait_for()
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -160,7 +159,7 @@ def test_a_run_holds_everything_and_its_model_is_served(study):
         "log_loss",
         "fit_seconds",
         "predict_seconds",
-        "slice_rows",
+        "slice_rows_max",
     } <= set(run.data.metrics)
     assert {
         "seed",
@@ -171,13 +170,23 @@ def test_a_run_holds_everything_and_its_model_is_served(study):
         "learner.C",
     } <= set(run.data.params)
     assert len(client.get_metric_history(run.info.run_id, "fold_accuracy")) == 5
-    assert {each.path for each in client.list_artifacts(run.info.run_id)} == {
+    assert {each.path for each in client.list_artifacts(run.info.run_id)} >= {
         "confusion_matrix.csv",
+        "confusion_matrix.svg",
+        "model",
         "decomposition.yaml",
         "folds.csv",
         "slices.csv",
     }
-    location = client.get_logged_model(run.outputs.model_outputs[0].model_id).artifact_location
+    assert not {"data.separation", "data.split.test_size"} & set(run.data.params)
+    (winner,) = client.search_runs(["1"], "tags.winner = 'True'")
+    assert "my-shop.html" in {each.path for each in client.list_artifacts(winner.info.run_id)}
+    logged = client.get_logged_model(run.outputs.model_outputs[0].model_id)
+    assert (logged.name, "log_loss" in {each.key for each in logged.metrics}) == (
+        "clustered-linear",
+        True,
+    )
+    location = logged.artifact_location
     rows = study.table[["shop", "b", "a"]]
     expected = (
         sw.load(study.folder / "results/my-shop/models/clustered-linear").predict(rows).tolist()
@@ -218,7 +227,7 @@ def test_surprises_are_counted_and_each_row_is_answered(study, tmp_path, capsys)
     table = study.table[:40].astype(object)
     table.loc[0, "shop"], table.loc[1, "a"], table.loc[2, "b"] = "west", None, "ten"
     table.loc[20:, "a"] = 1000
-    found = predict(study, tmp_path, table, "results/my-shop/models/by-shop-linear")
+    found = predict(study, tmp_path, table, "results/my-shop/models/by-shop-boosting")
     assert found.decided_by[:2].tolist() == ["flat", "shop = south"]
     assert found.far_from_training[20:].tolist() == [True] * 20
     warnings = capsys.readouterr().err
@@ -276,6 +285,8 @@ def test_running_again_keeps_the_users_edits(study):
         "my-shop/predict/mine",
         "my-shop/select",
         "my-shop/collect",
+        "my-shop/examine",
+        "my-shop/scorecard",
         "my-shop/compare",
         "report",
         "track",

@@ -11,7 +11,7 @@ from studies import in_process, jobs_in
 
 pytestmark = pytest.mark.xdist_group("reruns")
 
-SUMMARIES = {"shop/select", "shop/compare", "shop/collect", "report", "track"}
+SUMMARIES = {"shop/select", "shop/compare", "shop/examine", "shop/collect", "report", "track"}
 TWINS = {"clustered": "clustered-flat", "tree": "softmax", "second": "softmax"}
 MODELS = ("flat", *TWINS, *sorted(set(TWINS.values())))
 
@@ -131,10 +131,10 @@ CHANGES = {
     "one cell, with an older time stamp": (edit_cell_in_the_past, EVERYTHING),
     "a learner's source": (source("learners/kernel_ridge.py"), from_train("flat")),
     "an unused learner's source": (source("learners/c45.py"), set()),
-    "the report's source": (source("reporting/figures.py"), {"report"}),
-    "the report's template": (source("reporting/templates/page.html"), {"report"}),
+    "the report's source": (source("reporting/figures.py"), {"report", "track"}),
+    "the report's template": (source("reporting/templates/page.html"), {"report", "track"}),
     "umap-learn's version": (library("umap_learn"), FROM_UMAP),
-    "matplotlib's version": (library("matplotlib"), {"report"}),
+    "matplotlib's version": (library("matplotlib"), {"report", "track"}),
     "mlflow.db deleted": (lambda project: (project.folder / "mlflow.db").unlink(), {"track"}),
     "another tracking URI": (
         lambda project: project.environment.update(MLFLOW_TRACKING_URI="sqlite:///other.db"),

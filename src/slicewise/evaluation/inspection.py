@@ -13,8 +13,6 @@ from slicewise.estimators.engine import SlicedEstimator
 from slicewise.models.routing import chosen_pipelines, routing_model
 from slicewise.representations.scaling import MixedScaler
 
-_DRAWN_FROM_LABELS = ("target_means_", "crosses_", "texts_", "relevance", "gains")
-
 
 def _engines(estimator: Estimator) -> Iterator[SlicedEstimator]:
     """The estimator and, where one learner does all its work, slicewise's estimators inside that."""
@@ -50,12 +48,12 @@ def sample_size(estimator: Estimator, n_rows: int) -> int | None:
 
 
 def is_planned_with_labels(estimator: Estimator, view: list[Estimator]) -> bool:
+    """Whether a training row's own label helped to pick its slice. In a cross-fitted column it did not."""
     steps, router = routing_model(estimator) or ([], estimator)
     clusterings = getattr(router.router_, "clusterings", [])
     clusterers = [clustering.cells.clusterer for clustering in clusterings]
     return any(
-        get_tags(step).target_tags.required
-        or any(getattr(step, name, None) for name in _DRAWN_FROM_LABELS)
+        get_tags(step).target_tags.required or getattr(step, "relevance", 0)
         for step in [*view, *steps, *clusterers]
         if step is not None
     )

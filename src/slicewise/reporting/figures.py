@@ -231,6 +231,7 @@ def scorecard_curves(curve: dict[str, Any], n_segments: int) -> str:
         axes.set(xlabel="points", ylim=(len(levels) - 0.5, -0.5))
     else:
         axes.set(xlabel=short(curve["column"], 45), ylabel="points")
+        axes.yaxis.set_major_formatter("{x:,.10g}")
     if curve["is_date"]:
         axes.xaxis.set_major_locator(AutoDateLocator(minticks=2, maxticks=5))
         axes.figure.autofmt_xdate()

@@ -30,7 +30,11 @@ def classic_against_clustered(summary: Summary) -> list[dict[str, Any]]:
     pairs = []
     for name, row in sorted(rows.items()):
         silhouette = summary["models"][name]["silhouette"]
-        if row["method"] != "segmented" and silhouette is not None and (flat := rows.get(row["counterpart"])):
+        if (
+            row["method"] != "segmented"
+            and silhouette is not None
+            and (flat := rows.get(row["counterpart"]))
+        ):
             scores = {"classic": flat[metric], "clustered": row[metric], "silhouette": silhouette}
             pairs.append(row | scores)
     return pairs

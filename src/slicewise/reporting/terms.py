@@ -22,7 +22,7 @@ _LEARNERS = {
 _METHODS = {
     "clustered": " for each cluster of similar rows",
     "segmented": " for each value of a column",
-    "scorecard": " for each segment",
+    "scorecard": " for each of a few rules",
     "class_tree": " for each split of the classes",
 }
 

@@ -35,7 +35,7 @@ class Wording:
         return self.source(number).kind == "date" and self.features[number].part == "value"
 
     def value(self, number: int, value: float, clock: bool = True, digits: int = 17) -> str:
-        """Without `clock`, a time of day stays a number of hours."""
+        """Only fractions are rounded to `digits`. Without `clock`, a time of day stays a number of hours."""
         column, part = self.source(number), self.features[number].part
         if part in _LEVELS:
             return str(_LEVELS[part][int(value)])
@@ -44,7 +44,7 @@ class Wording:
             return moment.removesuffix("T00:00:00").replace("T", " ")
         if column.kind in ("category", "flag") or (column.unit == CLOCK and clock):
             return column.show(value)
-        return repr(float(f"{value:.{digits}g}")).removesuffix(".0")
+        return repr(float(f"{value:.{digits if value % 1 else 17}g}")).removesuffix(".0")
 
     def rule(self, path: Path) -> str:
         """One condition for each column on the path."""

@@ -1,0 +1,111 @@
+"""What a study says of its saved model: threshold, drivers, intervals and each row's prediction."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from verdicts import one_logistic_model, study
+
+import slicewise as sw
+from slicewise.core.errors import InputError
+
+FLAT = {"flat": {}}
+
+
+def campaign(folder, labels=("no", "yes"), **settings):
+    X, y = one_logistic_model(1500, offset=-3)
+    summary = study(folder, X, np.array(labels)[y], FLAT, **settings)
+    return summary, pd.read_csv(folder / "results/t/predictions.csv")
+
+
+@pytest.mark.parametrize(
+    ("settings", "labels", "threshold"),
+    [
+        ({}, ("no", "yes"), None),
+        ({"metric": "roc_auc"}, ("no", "yes"), None),
+        ({"metric": "accuracy"}, ("no", "yes"), 0.5),
+        ({"threshold": 0.3}, ("no", "yes"), 0.3),
+        ({"threshold": 0.3}, ("good", "bad"), 0.3),
+        ({"costs": {"bad": {"good": 4}}}, ("good", "bad"), 0.2),
+    ],
+)
+def test_the_stated_threshold_is_the_one_in_force(tmp_path, settings, labels, threshold):
+    summary, rows = campaign(tmp_path, labels, **settings)
+    found, model = summary["saved"]["two_classes"], sw.load(tmp_path)
+    assert found["positive"] == labels[1]
+    assert found["threshold"] == pytest.approx(threshold or (rows.label == labels[1]).mean())
+    table = model.explain(pd.read_csv(tmp_path / "t.csv"))
+    flagged = table[f"probability_{labels[1]}"] > found["threshold"]
+    assert (table.prediction == labels[1]).equals(flagged)
+    tested = rows[rows.fold == "test-0"]
+    auc = roc_auc_score(tested.label == labels[1], tested[f"probability_{labels[1]}"])
+    assert found["roc_auc"] == pytest.approx(auc, abs=1e-4)
+    assert f"flags {(tested.prediction == labels[1]).mean():.1%} of rows" in found["text"]
+
+
+def test_a_threshold_needs_two_classes(tmp_path):
+    X, y = one_logistic_model(90)
+    with pytest.raises(InputError, match="need two classes, not 3"):
+        study(tmp_path, X, y + np.arange(90) % 2, FLAT, threshold=0.3)
+
+
+def test_importance_is_in_the_users_columns_and_from_held_out_rows(tmp_path):
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"x": generator.normal(size=900), "shop": generator.choice(list("abc"), 900)})
+    X["noise"] = generator.normal(size=900)
+    y = X.x + 4 * (X.shop == "a") + generator.normal(size=900)
+    # A forest leans on the noise in its training rows.
+    models = {
+        "forest": {"learner": {"name": "sklearn.ensemble.ExtraTreesRegressor", "n_estimators": 20}}
+    }
+    found = study(tmp_path, X, y, models, task="regression")["saved"]["importances"]
+    assert [entry["column"] for entry in found] == ["shop", "x", "noise"]
+    assert found[1]["low"] > 0 > found[2]["low"]
+
+
+def test_intervals_cover_new_rows_and_widen_with_the_noise(tmp_path):
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame(generator.normal(size=(8000, 2)), columns=["x", "risk"])
+    y = X.x + generator.normal(size=8000) * np.where(X.risk > 0, 3, 1)
+    study(tmp_path, X[:3000], y[:3000], FLAT, task="regression")
+    table = sw.load(tmp_path).explain(X[3000:])
+    by_risk = table.assign(
+        inside=y[3000:].between(table.lower, table.upper), width=table.upper - table.lower
+    )
+    assert by_risk.inside.mean() == pytest.approx(0.9, abs=0.02)
+    calm, risky = by_risk.groupby(X.risk[3000:] > 0).width.mean()
+    assert risky > 2 * calm
+
+
+def test_given_test_rows_have_no_say_in_the_intervals(tmp_path):
+    X, _ = one_logistic_model(600)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=X[:, 0] + np.sin(40 * X[:, 1]))
+    ends = []
+    for shift in (0, 5):
+        table[400:].assign(y=table.y + shift).to_csv(tmp_path / "test.csv", index=False)
+        study(
+            tmp_path,
+            table[:400].drop(columns="y"),
+            table.y[:400],
+            FLAT,
+            "given",
+            task="regression",
+            test="test.csv",
+        )
+        ends.append(sw.load(tmp_path).explain(table)[["lower", "upper"]])
+    pd.testing.assert_frame_equal(*ends)
+
+
+def test_a_blank_prediction_says_why(tmp_path):
+    X, y = one_logistic_model(300)
+    study(
+        tmp_path,
+        pd.DataFrame(X).add_prefix("x").assign(day=range(300)),
+        y,
+        FLAT,
+        split={"time": "day"},
+    )
+    rows = pd.read_csv(tmp_path / "results/t/predictions.csv")
+    assert rows.prediction.isna().equals(rows.why_blank.notna())
+    assert rows.prediction.isna().equals(rows.fold.isna())
+    assert set(rows.why_blank.dropna()) == {"among the earliest rows, which only train"}
