@@ -140,11 +140,8 @@ def test_the_runs_in_the_mlflow_ui(study, page):
         assert "sklearn.cluster.KMeans" in page.locator("body").inner_text()
         page.goto(f"{address}/#/experiments/1/models")
         page.get_by_role("link", name="clustered-linear").first.click(timeout=60_000)
-        page.get_by_role("link", name="Artifacts").or_(
-            page.get_by_role("tab", name="Artifacts")
-        ).first.click()
-        page.get_by_text("Inputs (3)").wait_for()
-        page.get_by_text("Outputs (1)").wait_for()
+        page.get_by_text("a: number, b: number, shop: category").wait_for()
+        page.get_by_text(f"row, prediction, probability_{MARKUP}").wait_for()
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -1,5 +1,6 @@
 """What holds for any learner, metric and costs."""
 
+from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -116,7 +117,7 @@ def simulated_contest(seed, kind, metric, costs, n_models, spread):
     results = {
         f"m{number}": ModelResult(
             {fold.name: fold_result(fold) for fold in folds},
-            ModelFacts(("flat", "sliced")[number % 2], *[None] * 10),
+            ModelFacts(("flat", "sliced")[number % 2], *[None] * (len(fields(ModelFacts)) - 1)),
         )
         for number in range(n_models)
     }

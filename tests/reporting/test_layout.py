@@ -15,7 +15,7 @@ MODELS = {
 }
 
 
-@pytest.fixture(scope="module", params=[None, 2, 26, 100])
+@pytest.fixture(scope="module", params=[None, 2, 15, 100])
 def page(request, tmp_path_factory):
     """Long names, a gain, a failed model and many slices; for numbers, and few or many classes."""
     folder, generator = tmp_path_factory.mktemp("layout"), np.random.default_rng(0)

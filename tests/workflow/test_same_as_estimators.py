@@ -101,5 +101,5 @@ def test_test_rows_change_no_model(tmp_path):
                 for path in sorted(tmp_path.glob("results/shop/models/*"))
             ]
         )
-    assert len(found[0]) == 9
+    assert len(found[0]) == 11
     np.testing.assert_array_equal(*found)

@@ -46,18 +46,6 @@ def with_defaults(model: Recipe) -> Recipe:
     return model
 
 
-def is_scorecard(model: Recipe) -> bool:
-    """One additive model on the table's own columns, or one for each of some exact rules."""
-    representation = model["representation"]
-    return (
-        model["learner_name"] == "additive"
-        and representation["coded"]
-        and not representation["steps"]
-        and model["method"] in ("flat", "scorecard", "segmented")
-        and not model["settings"].get("calibrate")
-    )
-
-
 def estimator_recipe(model: Recipe) -> Recipe:
     method, settings = METHODS[model["method"]], dict(model["settings"])
     moved = {name: settings.pop(name) for name in settings.keys() & method.learner_settings.keys()}

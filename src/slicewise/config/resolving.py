@@ -9,8 +9,9 @@ import yaml
 
 from slicewise.config.components import Recipe, build, import_class, recipes_in
 from slicewise.config.loading import ConfigError, at_key
-from slicewise.config.methods import METHODS, estimator_recipe, is_scorecard, method_settings
+from slicewise.config.methods import METHODS, estimator_recipe, method_settings
 from slicewise.config.names import plain, resolve
+from slicewise.config.readable import is_scorecard
 from slicewise.config.schema import (
     BASELINES,
     BUILT_IN_REPRESENTATIONS,

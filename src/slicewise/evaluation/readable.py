@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from slicewise.config.methods import is_scorecard
+from slicewise.config.readable import is_scorecard
 from slicewise.evaluation.contest import Contest
 from slicewise.evaluation.gains import Gains, measure_gains
 from slicewise.evaluation.metrics import Predictions

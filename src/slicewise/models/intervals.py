@@ -17,6 +17,8 @@ _LEAST_ROWS_TO_SKEW = 1000
 _POWERS = (0.5, 0.75, 1.0)
 # Of the misses, the shares that may fall below the interval.
 _SHARES_BELOW = (0.2, 0.35, 0.5, 0.65, 0.8)
+# The narrowest of several intervals is partly luck, and then covers less than it should.
+_CLEARLY_NARROWER = 0.96
 # Of the mean error. A row whose expected error is zero could never be covered.
 _FLOOR = 0.02
 
@@ -62,9 +64,11 @@ class Intervals:
 def _ends(errors: Array) -> Array:
     """Around zero, and holding a new error with the stated probability."""
     n_inside = min(int(np.ceil(COVERAGE * (len(errors) + 1))), len(errors))
+    even = np.sort(np.abs(errors))[n_inside - 1] * np.array([-1, 1])
     if len(errors) < _LEAST_ROWS_TO_SKEW:
-        return np.sort(np.abs(errors))[n_inside - 1] * np.array([-1, 1])
+        return even
     starts = (np.array(_SHARES_BELOW) * (len(errors) - 1 - n_inside)).astype(int)
     candidates = np.sort(errors)[np.column_stack([starts, starts + n_inside])]
     low, high = candidates[np.ptp(candidates, axis=1).argmin()]
-    return np.array([min(low, 0), max(high, 0)])
+    is_narrower = high - low < _CLEARLY_NARROWER * np.ptp(even)
+    return np.array([min(low, 0), max(high, 0)]) if is_narrower else even

@@ -10,7 +10,8 @@ from slicewise.reporting import figures
 from slicewise.reporting.slices import shown_slices
 from slicewise.reporting.terms import terms
 
-_MAX_MATRIX_CLASSES = 26
+# More would not fit across a printed page.
+_MAX_MATRIX_CLASSES = 15
 _LISTED_CONFUSIONS = 10
 _LISTED_COLUMNS = 12
 _LEAST_SWEEP = 3

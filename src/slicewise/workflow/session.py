@@ -18,7 +18,7 @@ from slicewise.workflow.ownership import claim_folder
 from slicewise.workflow.study import Study, Wildcards
 
 # A stage's target has no wildcards, so other rules do its work. Forcing it forces these.
-_FORCED_BY = {"assemble": "evaluate", "explore": "evaluate"}
+_FORCED_BY = {"predict": "evaluate", "explore": "evaluate"}
 
 
 def names_a_study(config: dict[str, Any]) -> bool:

@@ -9,9 +9,9 @@ from slicewise.config.loading import load_study
 from slicewise.config.methods import (
     decomposition_recipe,
     estimator_recipe,
-    is_scorecard,
     with_defaults,
 )
+from slicewise.config.readable import is_scorecard
 from slicewise.config.resolving import Resolver
 from slicewise.core.errors import InputError
 from slicewise.data.specs import DataSpec

@@ -1,6 +1,7 @@
 """A model as MLflow stores it: with its signature, an example, its code and its requirements."""
 
 import shutil
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from slicewise.columns.column import Column
-from slicewise.models.saving import load_own
+from slicewise.columns.reader import RowReader
 from slicewise.reporting.tracking import shipped_loader
 from slicewise.representations.coding import encoder_of
 
 _LOADER = "slicewise_loader"
+_MAX_LIST_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,34 @@ class Environment:
     sources: dict[str, Path]
 
 
-def save_model(folder: Path, model_file: str, environment: Environment, **about: Any) -> None:
+def description_of(model: Any) -> str:
+    """For the model's page, which does not show a signature. As code, so that names stay text."""
+    inputs = [f"{column.name}: {column.kind}" for column in model.columns or []]
+    inputs = inputs or [f"{model.n_features_in_} numbers a row"]
+    explained = model.explain_values(
+        model.read(example := _example(model), RowReader(model.columns or [])), example
+    )
+    return "\n\n".join(
+        [
+            "**Inputs**, as raw cells; any may be blank:",
+            _as_code(inputs),
+            '**Outputs**: the prediction or, with `params={"explain": true}`, these columns:',
+            _as_code(["row", *explained]),
+        ]
+    )
+
+
+def _as_code(entries: list[str]) -> str:
+    text = textwrap.shorten(", ".join(entries), _MAX_LIST_CHARACTERS, placeholder=" ...")
+    return textwrap.indent(textwrap.fill(text, 90), "    ")
+
+
+def save_model(
+    folder: Path, model: Any, model_file: str, environment: Environment, **about: Any
+) -> None:
     """`about` has the ids of the run and of the logged model."""
     import mlflow
 
-    model = load_own(model_file)
     description = mlflow.models.Model(**about)
     description.signature = _signature(model)
     with TemporaryDirectory() as scratch:

@@ -8,9 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from slicewise.evaluation.metrics import METRICS
+from slicewise.models.saving import load_own
 from slicewise.reporting.tracking.artifacts import write_artifacts
 from slicewise.reporting.tracking.experiments import open_experiments
-from slicewise.reporting.tracking.model import save_model
+from slicewise.reporting.tracking.model import description_of, save_model
 from slicewise.reporting.tracking.parameters import flatten
 
 _KEY = "slicewise.key"
@@ -136,7 +137,9 @@ def _fill_run(
     from mlflow.entities import Dataset, DatasetInput, LoggedModelOutput, Metric, Param
 
     model, run_id, now = row["model"], run.info.run_id, int(time.time() * 1000)
-    model_id = client.create_logged_model(run.info.experiment_id, model, run_id).model_id
+    loaded = load_own(files["models"][model])
+    tags = {"mlflow.note.content": description_of(loaded)}
+    model_id = client.create_logged_model(run.info.experiment_id, model, run_id, tags).model_id
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_artifacts(folder, summary, summary["models"][model])
@@ -145,7 +148,12 @@ def _fill_run(
             shutil.copy(files["exploration"], folder)
         environment = files["environment_of"](files["models"][model])
         save_model(
-            folder / "model", files["models"][model], environment, run_id=run_id, model_id=model_id
+            folder / "model",
+            loaded,
+            files["models"][model],
+            environment,
+            run_id=run_id,
+            model_id=model_id,
         )
         # The run's own copy is what `runs:/<id>/model` finds, as the logged model has another name.
         client.log_artifacts(run_id, folder)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from slicewise.config.methods import is_scorecard
+from slicewise.config.readable import is_scorecard
 from slicewise.evaluation.claims import check_claims
 from slicewise.evaluation.contest import Contest
 from slicewise.evaluation.details import model_details
