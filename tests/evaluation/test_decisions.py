@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from samples import mixed_table
 from sklearn.metrics import roc_auc_score
 from verdicts import one_logistic_model, study
 
 import slicewise as sw
 from slicewise.core.errors import InputError
+from slicewise.models.saving import save
 
 FLAT = {"flat": {}}
 
@@ -109,3 +111,27 @@ def test_a_blank_prediction_says_why(tmp_path):
     assert rows.prediction.isna().equals(rows.why_blank.notna())
     assert rows.prediction.isna().equals(rows.fold.isna())
     assert set(rows.why_blank.dropna()) == {"among the earliest rows, which only train"}
+
+
+def test_a_model_that_cannot_be_saved_has_failed(tmp_path, monkeypatch):
+    def save_unless_best(model, path):
+        if model.name == "flat":
+            raise TypeError("it holds a socket")
+        save(model, path)
+
+    monkeypatch.setattr("slicewise.workflow.stages.assemble.save", save_unless_best)
+    summary = study(
+        tmp_path, *one_logistic_model(300), FLAT | {"constant": {"learner": "constant"}}
+    )
+    assert (summary["rows"]["flat"]["status"], summary["verdict"]["winner"]) == (
+        "failed",
+        "constant",
+    )
+
+
+def test_a_table_of_text_alone_is_learned_from(tmp_path):
+    notes = mixed_table(300)[0][["note"]]
+    models = {"linear": {"learner": "linear"}, "scorecard": {"method": "scorecard"}}
+    summary = study(tmp_path, notes, notes.note.str.contains("awful") * 1, models)
+    assert summary["rows"]["linear"]["accuracy"] > 0.95
+    assert summary["readable"]["segments"] == ["all rows"]

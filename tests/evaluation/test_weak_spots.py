@@ -68,13 +68,23 @@ def off_by_a_share(X, group, generator):
     return np.exp(X[:, 0]) * generator.gamma(10, 0.1, N), np.exp(X[:, 0])
 
 
+def rounding(X, group, generator):
+    return X[:, 0] + 1e-9 * group, X[:, 0]
+
+
 def heavy_tails(X, group, generator):
     return X[:, 0] + generator.standard_t(2.5, N), X[:, 0]
 
 
 @pytest.mark.parametrize(
     ("make", "label"),
-    [(even_near_the_border, "yes"), (rare, "yes"), (off_by_a_share, None), (heavy_tails, None)],
+    [
+        (even_near_the_border, "yes"),
+        (rare, "yes"),
+        (off_by_a_share, None),
+        (heavy_tails, None),
+        (rounding, None),
+    ],
 )
 def test_a_perfect_model_has_no_weak_spot(make, label):
     assert sum(bool(spots(seed, make, label)) for seed in range(10)) == 0

@@ -40,8 +40,10 @@ def readable_candidates(contest: Contest) -> Contest:
     league = readable_league(contest)
 
     def is_unproven(name: str) -> bool:
-        twin = name in league.results and league.has_users_segments(name) and league.twin(name)
-        return bool(twin and not league.gain(name, twin, league.level).low > 0)
+        if name not in league.results or not league.has_users_segments(name):
+            return False
+        twin = league.twin(name)
+        return not (twin and league.gain(name, twin, league.level).low > 0)
 
     return contest.among([name for name in _scorecards(contest) if not is_unproven(name)])
 

@@ -53,7 +53,8 @@ def _errors_line(errors: dict[str, float] | None, intervals: dict[str, Any] | No
         )
     if intervals:
         low, _, high = map(_number, intervals["widths"])
-        sentences.append(f"Its 90% prediction intervals are mostly {low} to {high} wide.")
+        width = low if low == high else f"mostly {low} to {high}"
+        sentences.append(f"Its 90% prediction intervals are {width} wide.")
         if intervals["coverage"] is not None:
             sentences.append(f"They cover {intervals['coverage']:.1%} of the test rows.")
     return " ".join(sentences)

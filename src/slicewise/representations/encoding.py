@@ -103,6 +103,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         with one_native_thread():
             means, crosses = self._add_levels(values, fitting) if fitting else ({}, [])
         texts = self._add_texts(parsed, fitting, means)
+        # With nothing to learn from text alone, a constant column stands in.
+        self.features_ = self.features_ or [Feature((self.use or [0])[0], "blank")]
         encoded = self._encoded(values, [*(cross(values) for cross in self.crosses_), *texts])
         if fitting:
             self._cross_fit(encoded, fitting.rows, means, crosses)

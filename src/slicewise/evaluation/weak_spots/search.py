@@ -138,7 +138,11 @@ class _Table:
     def holds(self, weakness: Weakness, path: Path, level: float) -> bool:
         inside = meets(path, self.X)
         is_large = min(inside.sum(), (~inside).sum()) >= _LEAST_ROWS / 2
-        return bool(is_large and weakness.judge(inside, self.strata(path), level))
+        return bool(
+            is_large
+            and not weakness.rows.is_nearly_exact(inside)
+            and weakness.judge(inside, self.strata(path), level)
+        )
 
     def promising(self, weakness: Weakness, conditions: list[Path]) -> list[tuple[float, Path]]:
         """A beam search, which adds one condition at a time."""

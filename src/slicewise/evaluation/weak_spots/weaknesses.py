@@ -16,6 +16,7 @@ from slicewise.evaluation.intervals import LEVEL, Estimate, ScoredRows, estimate
 from slicewise.evaluation.metrics import METRICS, Predictions
 
 # What is large enough to matter.
+_NEGLIGIBLE_ERROR = 0.01
 _LEAST_ERROR_RATIO = 1.4
 _LEAST_BIAS_IN_ERRORS = 0.5
 _LEAST_BIAS_IN_PROBABILITY = 0.1
@@ -44,6 +45,10 @@ class HeldOut:
         return estimate(
             values, ScoredRows(self.units, np.zeros(len(values)), self.units, 0), level=level
         )
+
+    def is_nearly_exact(self, inside: Array) -> bool:
+        errors = np.abs(self.truth - self.predicted)[inside]
+        return bool(errors.mean() < _NEGLIGIBLE_ERROR * self.truth.std())
 
     def losses(self) -> Array:
         """Their mean is the RMSE, or one minus the AUC."""

@@ -15,10 +15,11 @@ def read_contest(job: Job, prepared: Prepared) -> Contest:
     """The job's `predictions` and `scores` are in the order of its `models`."""
     recipes = {recipe["name"]: recipe for recipe in job.settings["models"]}
     results, failures = {}, {}
-    for name, path, scores in zip(
-        recipes, job.inputs["predictions"], job.inputs["scores"], strict=True
-    ):
-        if cause := failure_in(path):
+    # A model that was scored can still fail to be saved.
+    assembled = job.inputs.get("models") or job.inputs.get("descriptions") or job.inputs["scores"]
+    files = job.inputs["predictions"], job.inputs["scores"], assembled
+    for name, path, scores, last in zip(recipes, *files, strict=True):
+        if cause := failure_in(path) or failure_in(last):
             failures[name] = cause
         else:
             folds = read_predictions(path, prepared.dataset.classes)
