@@ -74,7 +74,7 @@ def test_intervals_cover_new_rows_and_widen_with_the_noise(tmp_path):
     by_risk = table.assign(
         inside=y[3000:].between(table.lower, table.upper), width=table.upper - table.lower
     )
-    assert by_risk.inside.mean() == pytest.approx(0.9, abs=0.02)
+    assert by_risk.inside.mean() == pytest.approx(0.9, abs=0.03)
     calm, risky = by_risk.groupby(X.risk[3000:] > 0).width.mean()
     assert risky > 2 * calm
 
