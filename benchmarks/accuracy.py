@@ -50,6 +50,11 @@ def rows():
     plain = [not entry.text_columns for entry in entries]
     yield at_most("loss against CatBoost, 27 tables", gmean(ratios).max(), 0.95)
     yield at_most("the 23 tables without text", gmean(ratios[plain]).max(), 0.98)
+    typical = np.median(ratios, axis=0).max()
+    yield row(
+        "the median table", f"{typical:.3f}", result=f"ahead on {(ratios < 1).sum(axis=0).min()}"
+    )
+    print("by seed", gmean(ratios).round(3), gmean(ratios[plain]).round(3), flush=True)
     behind = max((np.flatnonzero(of_seed > 1.05) for of_seed in ratios.T), key=len)
     names = ", ".join(entries[number].name for number in behind)
     yield row("tables over 5% behind", str(len(behind)), "", names, "at most 2", len(behind) <= 2)

@@ -43,6 +43,7 @@ def rows():
     list(measure(SEVEN[-1]))  # Starts the peer's processes, and loads numba.
     found = np.array([list(measure(name)) for name in SEVEN])
     ours, peers = np.split(found, [len(SEEDS)], axis=1)
+    print("mean error by seed", ours[..., 0].mean(axis=0).round(4))
     worst = ours[:, ours.mean(axis=0).argmax(axis=0), range(3)]
     found = np.hstack([worst[:, None], peers])
     for name, (own, *others) in zip(SEVEN, found[..., 0], strict=True):

@@ -135,3 +135,13 @@ def test_a_table_of_text_alone_is_learned_from(tmp_path):
     summary = study(tmp_path, notes, notes.note.str.contains("awful") * 1, models)
     assert summary["rows"]["linear"]["accuracy"] > 0.95
     assert summary["readable"]["segments"] == ["all rows"]
+
+
+def test_every_model_predicts_a_table_whose_categories_are_read_as_text(tmp_path):
+    number = np.random.default_rng(0).integers(400, size=900)
+    titles = pd.DataFrame({"title": [f"{('junior', 'senior')[n % 2]} clerk {n}" for n in number]})
+    study(tmp_path, titles, number % 2, FLAT | {"constant": {"learner": "constant"}})
+    for name in ("flat", "constant"):
+        model = sw.load(tmp_path / f"results/t/models/{name}")
+        assert model.representation[0].texts_
+        assert len(model.explain(titles)) == 900

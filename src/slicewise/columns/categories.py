@@ -102,9 +102,7 @@ def with_hashed_levels(column: Column, named: Collection[int] = ()) -> Column:
 
 
 def without_levels(column: Column) -> Column:
-    return replace(
-        column, categories=[], blank_level=None, has_text=False, hashes=np.zeros((0, 2), int)
-    )
+    return replace(column, categories=[], blank_level=None, hashes=np.zeros((0, 2), int))
 
 
 def has_levels(column: Column) -> bool:

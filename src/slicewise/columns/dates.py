@@ -1,5 +1,6 @@
 """Dates as people write them, read as days since 1970 on the local clock."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -58,17 +59,21 @@ def are_compact_dates(values: pd.Series) -> bool:
     return bool(values.str.fullmatch(_COMPACT).all())
 
 
+def _year_last(values: pd.Series) -> list[re.Match[str]]:
+    return list(filter(None, map(re.compile(_YEAR_LAST, re.ASCII).fullmatch, values.tolist())))
+
+
 def are_dotted(values: pd.Series) -> bool:
-    year_last = values[values.str.fullmatch(_YEAR_LAST)]
-    return len(year_last) > 0 and bool(year_last.str.match(r"\d+\.").all())
+    found = _year_last(values)
+    return bool(found) and all(match.string[match.end("first")] == "." for match in found)
 
 
 def possible_orders(values: pd.Series) -> tuple[str, ...]:
     """The orders of day and month that fit: both where ambiguous, none where it is moot."""
-    parts = captures(values, f"^{_YEAR_LAST}$").dropna().astype(int)
-    if (parts["first"] == parts["second"]).all():
+    pairs = [(int(match["first"]), int(match["second"])) for match in _year_last(values)]
+    if all(first == second for first, second in pairs):
         return ()
-    evidence = int((parts["first"] > 12).sum() - (parts["second"] > 12).sum())
+    evidence = sum((first > 12) - (second > 12) for first, second in pairs)
     if not evidence:
         return ORDERS
     return ("day-first",) if evidence > 0 else ("month-first",)

@@ -1,5 +1,6 @@
 """Reading a data frame that an estimator is given, as a study reads a file."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def learn_frame(frame: pd.DataFrame) -> tuple[list[Column], Parsed]:
     for position, column in enumerate(inferred):
         column, X[:, position], _ = learned(notations.settled(column), cells[column.name])
         if column.kind == "category" and hardly_repeats(column, X[:, position]):
-            column, X[:, position] = without_levels(column), np.nan
+            column, X[:, position] = replace(without_levels(column), has_text=False), np.nan
         columns.append(column)
     return columns, Parsed(X, texts_of(columns, cells))
 

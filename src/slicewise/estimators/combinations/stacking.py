@@ -23,6 +23,10 @@ def _log(proba: Array) -> Array:
     return np.log(np.maximum(proba, _LEAST_PROBABILITY))
 
 
+def _shares(rows: Rows) -> Array:
+    return np.ones(len(rows)) if rows.weights is None else rows.weights / rows.weights.mean()
+
+
 class Mixture:
     """Of several models' outputs for the same rows."""
 
@@ -44,17 +48,26 @@ class Mixture:
             return weights
         off_shares = np.eye(len(start)) - start[:, None]
         pull = _SHARES_PULL * off_shares.T @ off_shares + _SUM_PULL
-        outputs = self.outputs(weights)
+        outputs, targets = self.outputs(weights), rows.targets
+        if (
+            self.classify
+        ):  # As if one more row were wrong, or rows without errors would invite certainty.
+            targets = (len(rows) * targets + np.exp(self.centre)) / (len(rows) + 1)
         # For numbers, this makes the loss a Gaussian's, which has no unit.
         unit = 1.0 if self.classify else 2 * proper_losses(outputs, rows).mean() or 1.0
 
         def objective(outputs: Array, weights: Array) -> float:
             penalty = (weights - start) @ pull @ (weights - start) / 2
+            if self.classify:
+                return float(
+                    penalty
+                    - (np.log(np.maximum(outputs, 1e-300)) * targets).sum(axis=1) @ _shares(rows)
+                )
             return float(proper_losses(outputs, rows).sum() / unit + penalty)
 
         lowest = objective(outputs, weights)
         for _ in range(_STEPS):
-            slope, curvature = (part / unit for part in self._derivatives(outputs, rows))
+            slope, curvature = (part / unit for part in self._derivatives(outputs, targets, rows))
             curvature += pull + np.diag(1e-9 * curvature.diagonal())
             root = np.linalg.cholesky(curvature)
             aim = curvature @ weights + slope - pull @ (weights - start)
@@ -67,11 +80,10 @@ class Mixture:
                 break
         return np.asarray(weights)
 
-    def _derivatives(self, outputs: Array, rows: Rows) -> tuple[Array, Array]:
+    def _derivatives(self, outputs: Array, targets: Array, rows: Rows) -> tuple[Array, Array]:
         """The summed loss's negative gradient in the weights, and its Hessian."""
-        shares = np.ones(len(rows)) if rows.weights is None else rows.weights / rows.weights.mean()
-        shares = shares[:, None] * (1 if self.classify else 2)
-        slope = np.einsum("mro,ro->m", self.signals, (rows.targets - outputs) * shares)
+        shares = _shares(rows)[:, None] * (1 if self.classify else 2)
+        slope = np.einsum("mro,ro->m", self.signals, (targets - outputs) * shares)
         spread = self.signals
         if self.classify:
             spread = spread - np.einsum("mro,ro->mr", spread, outputs)[..., None]
