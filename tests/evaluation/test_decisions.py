@@ -145,3 +145,13 @@ def test_every_model_predicts_a_table_whose_categories_are_read_as_text(tmp_path
         model = sw.load(tmp_path / f"results/t/models/{name}")
         assert model.representation[0].texts_
         assert len(model.explain(titles)) == 900
+
+
+def test_intervals_hold_where_a_level_has_only_a_row_or_two(tmp_path):
+    generator = np.random.default_rng(0)
+    titles = pd.DataFrame({"title": [f"t{n}" for n in generator.integers(4000, size=4000)]})
+    y = pd.Series(generator.lognormal(size=4000))
+    study(tmp_path, titles[:2000], y[:2000], FLAT, task="regression")
+    with pytest.warns(UserWarning, match="unseen categories"):
+        table = sw.load(tmp_path).explain(titles[2000:])
+    assert y[2000:].between(table.lower, table.upper).mean() == pytest.approx(0.9, abs=0.03)

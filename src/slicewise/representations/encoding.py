@@ -187,6 +187,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self.frequencies_[column] = np.append(np.log1p(counts), 0)
             self.features_.append(Feature(column, "frequency"))
 
+    @property
+    def learned_columns(self) -> Array:
+        """A mask of the output columns that differ for a row that was trained on."""
+        parts = [feature.part for feature in self.features_]
+        return (
+            np.isin(parts, ["frequency", "target", "cross", "text"]) if parts else np.array(False)
+        )
+
     def has_wild_values(self, X: Parsed) -> Array:
         """For each row."""
         wild = np.zeros(len(X), bool)

@@ -75,8 +75,10 @@ def _intervals(
     rows, predictions = held_out.rows[shown], held_out.decisions[shown]
     ratios = _error_ratios(read_json(job.input("scores"))["own_losses"], folds, last)
     errors = (dataset.y[rows] - predictions) * ratios[held_out.folds[shown]]
-    X = encoder_of(first_step).transform(dataset.parsed[rows])
-    X = np.zeros_like(X) if ignores_features(final.estimator) else X
+    encoder = encoder_of(first_step)
+    # The final encoder knows these rows' targets, so its learned columns would give their errors away.
+    usable = ~encoder.learned_columns & (not ignores_features(final.estimator))
+    X = encoder.transform(dataset.parsed[rows]) * usable
     lowest = 0.0 if final.rows.y[final.rows.known].min() >= 0 else -np.inf
     return Intervals.fit(X, predictions, errors, lowest, last.seed)
 
