@@ -11,9 +11,8 @@ from slicewise.config.methods import METHODS, with_defaults
 def add_twins(models: dict[str, Recipe]) -> dict[str, Recipe]:
     """The models, each with its `twin`'s name, and the twins that the config did not define."""
     completed = {name: recipe | {"twin": None} for name, recipe in models.items()}
-    for name in sorted(
-        models, key=lambda name: (len(name), name)
-    ):  # A shared twin gets a short name.
+    # Shortest first, so that a shared twin gets a short name.
+    for name in sorted(models, key=lambda name: (len(name), name)):
         if not METHODS[models[name]["method"]].may_slice(models[name]["settings"]):
             continue
         twin = _twin_recipe(models[name], models)

@@ -82,6 +82,13 @@ class Rows:
         """Positions of the labelled rows."""
         return np.flatnonzero(self.labelled)
 
+    def weights_or_ones(self) -> Array:
+        """A copy, which the caller may change."""
+        return np.ones(len(self)) if self.weights is None else np.array(self.weights)
+
+    def weights_averaging_one(self) -> Array:
+        return np.ones(len(self)) if self.weights is None else self.weights / self.weights.mean()
+
     @cached_property
     def prior(self) -> Array:
         """The outputs of a model that ignores the features."""
@@ -144,8 +151,7 @@ class Rows:
         typical = np.median(np.bincount(unit_of, self.weights))
         if typical <= 1:
             return self
-        weights = np.ones(len(self)) if self.weights is None else self.weights
-        return replace(self.with_copy_ids(), weights=weights / typical)
+        return replace(self.with_copy_ids(), weights=self.weights_or_ones() / typical)
 
     def without_features(self) -> Self:
         """For scoring, where taking rows should not copy them."""

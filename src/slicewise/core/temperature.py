@@ -32,3 +32,10 @@ def fit_sharpness(scores: Array, y: Array, weights: Array | None = None) -> floa
 
     best = minimize_scalar(loss, bounds=(-5, 5), method="bounded", options={"xatol": 1e-3})
     return float(np.exp(best.x))
+
+
+def class_probabilities(scores: Array) -> Array:
+    """From rows by outputs. A single output is the second class's log-odds."""
+    return softmax_rows(
+        scores if scores.shape[1] > 1 else np.hstack([np.zeros_like(scores), scores])
+    )

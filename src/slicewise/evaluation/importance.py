@@ -32,7 +32,7 @@ def loss_increases(values: Parsed, losses: Callable[[Parsed], Array], seed: int)
 
 def importances(names: list[str], increases: Array, units: Array) -> list[dict[str, Any]]:
     """Highest first, each with its interval."""
-    rows = ScoredRows(units, np.zeros(len(units)), units, 0)
+    rows = ScoredRows.of_one_fold(units)
     found = [(name, estimate(own, rows)) for name, own in zip(names, increases, strict=True)]
     return [
         {"column": name, "importance": own.mean, "low": own.low, "high": own.high}

@@ -19,6 +19,11 @@ class ScoredRows:
     units: Array
     test_to_train: float
 
+    @classmethod
+    def of_one_fold(cls, units: Array) -> "ScoredRows":
+        """For an interval over the units alone."""
+        return cls(units, np.zeros(len(units)), units, 0)
+
     def take(self, rows: Array) -> "ScoredRows":
         return ScoredRows(self.rows[rows], self.folds[rows], self.units[rows], self.test_to_train)
 

@@ -50,7 +50,7 @@ class C45Classifier(ProbabilisticLearner):
 
         columns = np.array(rows.X.T, dtype=float, order="C")
         # Only proportions count, or weights below one would forbid every split.
-        weights = np.ones(len(rows)) if rows.weights is None else np.array(rows.weights)
+        weights = rows.weights_or_ones()
         weights /= min(weights.mean(), 1)
         data = columns, np.array(rows.y, np.int64), weights
         order = np.argsort(columns, axis=1, kind="stable")

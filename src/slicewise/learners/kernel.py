@@ -102,7 +102,7 @@ def _points(rows: Rows) -> tuple[Array, Array]:
 
 def _weighted_sums(rows: Rows, labels: Array) -> tuple[Array, Array]:
     """For each label, the weight of its rows and the weighted sum of their targets."""
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    weights = rows.weights_or_ones()
     sums = [np.bincount(labels, weights * column) for column in rows.targets.T]
     return np.bincount(labels, weights), np.column_stack(sums)
 

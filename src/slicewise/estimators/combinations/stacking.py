@@ -23,10 +23,6 @@ def _log(proba: Array) -> Array:
     return np.log(np.maximum(proba, _LEAST_PROBABILITY))
 
 
-def _shares(rows: Rows) -> Array:
-    return np.ones(len(rows)) if rows.weights is None else rows.weights / rows.weights.mean()
-
-
 class Mixture:
     """Of several models' outputs for the same rows."""
 
@@ -61,7 +57,8 @@ class Mixture:
             if self.classify:
                 return float(
                     penalty
-                    - (np.log(np.maximum(outputs, 1e-300)) * targets).sum(axis=1) @ _shares(rows)
+                    - (np.log(np.maximum(outputs, 1e-300)) * targets).sum(axis=1)
+                    @ rows.weights_averaging_one()
                 )
             return float(proper_losses(outputs, rows).sum() / unit + penalty)
 
@@ -82,7 +79,7 @@ class Mixture:
 
     def _derivatives(self, outputs: Array, targets: Array, rows: Rows) -> tuple[Array, Array]:
         """The summed loss's negative gradient in the weights, and its Hessian."""
-        shares = _shares(rows)[:, None] * (1 if self.classify else 2)
+        shares = rows.weights_averaging_one()[:, None] * (1 if self.classify else 2)
         slope = np.einsum("mro,ro->m", self.signals, (targets - outputs) * shares)
         spread = self.signals
         if self.classify:

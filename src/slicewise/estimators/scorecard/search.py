@@ -58,7 +58,7 @@ class _Search:
         self.rows, self.least_rows, self.n_jobs = rows, least_rows, n_jobs
         self.design = Design.of(choose_terms(rows), rows, unit_of(rows))
         self.folds = rows.inner_folds.astype(int)
-        self.weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        self.weights = rows.weights_or_ones()
         self.columns = {
             column: Ranked.of(column, column in rows.categorical, column_of(rows.X, column))
             for column in dict.fromkeys(term.column for term in self.design.terms)

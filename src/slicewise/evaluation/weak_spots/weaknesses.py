@@ -42,9 +42,7 @@ class HeldOut:
         return HeldOut(self.truth[rows], self.predicted[rows], self.units[rows], self.label)
 
     def mean(self, values: Array, level: float = LEVEL) -> Estimate:
-        return estimate(
-            values, ScoredRows(self.units, np.zeros(len(values)), self.units, 0), level=level
-        )
+        return estimate(values, ScoredRows.of_one_fold(self.units), level=level)
 
     def is_nearly_exact(self, inside: Array) -> bool:
         errors = np.abs(self.truth - self.predicted)[inside]

@@ -7,7 +7,7 @@ import numpy as np
 
 from slicewise.core.arrays import Array
 from slicewise.core.rows import Rows
-from slicewise.core.temperature import softmax_rows
+from slicewise.core.temperature import class_probabilities
 from slicewise.learners.additive.backfitting import (
     BLANK,
     FIRST_OCTAVE,
@@ -113,7 +113,7 @@ class Design:
         """Outputs by rows: what the scores say of the `targets`."""
         if not self.classify:
             return scores
-        return probabilities(scores.T).T[-len(scores) :]
+        return class_probabilities(scores.T).T[-len(scores) :]
 
     def losses(self, scores: Array) -> Array:
         """Each row's log-loss, or squared error."""
@@ -124,11 +124,6 @@ class Design:
         if len(scores) == 1:
             right += (1 - expected[0]) * (1 - self.targets[0])
         return np.asarray(-np.log(np.maximum(right, 1e-15)))
-
-
-def probabilities(scores: Array) -> Array:
-    """From rows by outputs. One output is the second class's log-odds."""
-    return softmax_rows(scores if scores.shape[1] > 1 else np.hstack([0 * scores, scores]))
 
 
 def _octave(waves: Array | int) -> Array:

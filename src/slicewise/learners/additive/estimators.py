@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 
 from slicewise.core.arrays import Array, Matrix
 from slicewise.core.rows import Rows
-from slicewise.core.temperature import softmax_rows
+from slicewise.core.temperature import class_probabilities
 from slicewise.learners.additive.terms import choose_terms, column_of
 from slicewise.learners.base import Learner, NumericLearner, ProbabilisticLearner
 
@@ -39,7 +39,7 @@ class _Additive(Learner):
         from slicewise.learners.additive.design import Design, Fit  # Loads numba.
 
         design = Design.of(self.terms_, rows, self.unit_)
-        weights = np.ones(len(rows)) if rows.weights is None else rows.weights.copy()
+        weights = rows.weights_or_ones()
         fit = design.blind_fit(weights)
         if parent is not None:
             points = np.vstack([fit.points.T[:0], *parent.points_])
@@ -103,8 +103,9 @@ class AdditiveClassifier(ProbabilisticLearner, _Additive):
     """
 
     def outputs(self, X: Matrix) -> Array:
-        scores = self.scores(X)
-        return softmax_rows(np.hstack([0 * scores, scores]) if len(self.classes_) == 2 else scores)
+        if len(self.classes_) == 1:
+            return np.ones((X.shape[0], 1))
+        return class_probabilities(self.scores(X))
 
 
 class AdditiveRegressor(NumericLearner, _Additive):

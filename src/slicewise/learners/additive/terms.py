@@ -56,7 +56,7 @@ def column_of(X: Matrix, column: int) -> Array:
 
 def choose_terms(rows: Rows) -> list[Term]:
     """A number that often repeats a value also gets points for exact values, as spikes on its curve."""
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    weights = rows.weights_or_ones()
     n_knots, terms = int(np.clip(round(weights.sum(), 6) ** 0.5, *_KNOTS)), []
     for column in _most_telling(rows):
         cells = column_of(rows.X, column)

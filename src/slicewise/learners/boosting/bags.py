@@ -45,7 +45,7 @@ def boost(
     """One bag for each of the `folds`. Rows of fold -1 are in every bag."""
     binned = Binned.of(rows.X)
     y, start, baseline, factor = standardised(rows, loss)
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights / rows.weights.mean()
+    weights = rows.weights_averaging_one()
     least = 2.0 if rows.classes is None else 0.04
     rules = Rules(loss, float(rate), _DEPTH, 0.5, least, min(len(rows) // 4000, 10) * 1.0)
     bags = [

@@ -4,7 +4,7 @@ import numpy as np
 
 from slicewise.core.arrays import Array
 from slicewise.core.rows import Rows
-from slicewise.core.temperature import softmax_rows
+from slicewise.core.temperature import class_probabilities
 
 # Numbers, as the compiled rounds and saved models have them.
 SQUARED, LOGISTIC, SOFTMAX, POISSON, GAMMA = range(5)
@@ -42,4 +42,4 @@ def outputs_of(scores: Array, loss: int) -> Array:
         return scores
     if loss in (POISSON, GAMMA):
         return np.asarray(np.exp(scores))
-    return softmax_rows(scores if loss == SOFTMAX else np.hstack([np.zeros_like(scores), scores]))
+    return class_probabilities(scores)

@@ -40,12 +40,13 @@ _INTERVAL_ROWS = 20_000
 
 
 def run(job: Job) -> None:
-    prepared, choice = Prepared.read(job, with_values=True), read_json(job.input("choice"))
+    is_table, choice = Prepared.read(job).dataset.columns, read_json(job.input("choice"))
     findings: dict[str, Any] = {"weak_spots": None, "importances": [], "intervals": None}
-    if choice["winner"] and not choice.get("kept_earlier_model") and prepared.dataset.columns:
+    if choice["winner"] and not choice.get("kept_earlier_model") and is_table:
+        prepared = Prepared.read(job, with_values=True)
         own = _of_model(job, choice["winner"])
         assembler = Assembler(own, prepared)
-        if len(prepared.dataset.columns) <= MAX_COLUMNS:
+        if prepared.dataset.X.shape[1] <= MAX_COLUMNS:
             held_out = out_of_fold(
                 prepared.folds, read_predictions(own.input("predictions"), prepared.dataset.classes)
             )
@@ -99,10 +100,9 @@ def _weak_spots(
         ]
     coder = TableCoder([column.kind for column in columns]).fit(dataset.X[rows])
     spots = find_weak_spots(coder.transform(dataset.X[rows]), coder.categorical_, problems)
-    wording, everyone = (
-        Wording(columns, coder.features_),
-        coder.transform(dataset.X) if spots else rows,
-    )
+    if not spots:
+        return []
+    wording, everyone = Wording(columns, coder.features_), coder.transform(dataset.X)
     return [
         {"rule": wording.rule(path), "rows": meets(path, everyone).sum()} | scores
         for path, scores in spots
@@ -135,7 +135,7 @@ def _importances(job: Job, assembler: Assembler) -> list[dict[str, Any]]:
 
 
 def _intervals(prepared: Prepared, model: Any) -> dict[str, Any] | None:
-    """Their mean width and, on given test rows, which they never saw, their coverage."""
+    """Quantiles of their width and, on given test rows, which they never saw, their coverage."""
     if model.intervals is None:
         return None
     fold = final_fold(prepared.folds)
