@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from slicewise.columns.column import given_columns
 from slicewise.columns.reader import require_column
+from slicewise.core.errors import InputError
 from slicewise.data.dataset import Dataset
 
 _ROWS_PER_CLUSTER = 100
@@ -22,7 +24,9 @@ def default_models(dataset: Dataset, slice_by: list[str], cluster_on: list[str])
     """The config adds the baselines, and each sliced model's twin."""
     n_rows = int(dataset.labelled.sum())
     n_classes = 0 if dataset.classes is None else len(dataset.classes)
-    names = [column.name for column in dataset.columns or []]
+    names = list(given_columns(dataset.columns or []))
+    if dataset.pictures and (slice_by or cluster_on):
+        raise InputError("Pictures have no columns. Leave out --slice-by and --cluster-on.")
     n_clusters = int(np.clip(n_rows // _ROWS_PER_CLUSTER, 2, 8))
     linear = {"learner": "linear"}
     boosting = {"learner": "boosting", "representation": "none"}

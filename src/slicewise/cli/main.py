@@ -36,10 +36,14 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_column = partial(add, metavar="COLUMN")
     add_columns = partial(add, type=_names, nargs="+", action="extend", metavar="COLUMNS")
-    add("table", nargs="?", help="a path or URL; leave it out to rerun the study in --out")
+    add(
+        "table",
+        nargs="?",
+        help="a table's or pictures' path or URL; leave it out to rerun the study in --out",
+    )
     add_column("--target", help="what to predict; blanks mark unlabelled rows")
     add("--out", metavar="DIR", required=True, help="the study's folder")
-    add("--test", metavar="TABLE", help="a separate table of test rows")
+    add("--test", metavar="TABLE", help="a separate table, or pictures, to test on")
     add("--task", choices=_TASKS)
     add("--metric", help=", ".join(METRIC_NAMES))
     cost = ("TRUE", "PREDICTED", "COST")
@@ -71,7 +75,7 @@ def _add_run(parser: argparse.ArgumentParser) -> None:
 def _add_predict(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("study", metavar="DIR", help="a study's folder, or one model's")
-    add("table")
+    add("table", help="a table, or pictures")
     add("--out", metavar="FILE.csv", required=True)
     add(
         "--trust",
@@ -98,8 +102,8 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=__version__)
     commands = top.add_subparsers(dest="command", required=True)
     for name, add_arguments, purpose in (
-        ("run", _add_run, "study a table: a verdict, a report and a model"),
-        ("predict", _add_predict, "apply a study's model to a table"),
+        ("run", _add_run, "study a table or pictures: a verdict, a report and a model"),
+        ("predict", _add_predict, "apply a study's model to new rows or pictures"),
         ("suggest", _add_suggest, "list the unlabelled rows most worth labelling"),
     ):
         command = commands.add_parser(name, help=purpose)

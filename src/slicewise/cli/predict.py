@@ -4,7 +4,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,18 +11,22 @@ import pandas as pd
 from slicewise.cli.arguments import local_file, read_options
 from slicewise.cli.output_file import check_output
 from slicewise.columns.categories import respelled
+from slicewise.columns.column import given_columns
 from slicewise.columns.inference import infer_column
 from slicewise.columns.parsing import parse_column
 from slicewise.columns.reader import RowReader, find_column
 from slicewise.columns.text import rows_named, texts
 from slicewise.core.arrays import Array
 from slicewise.core.errors import InputError
+from slicewise.core.parsed import Parsed
+from slicewise.data.pictures.loading import Pictures, holds_pictures, new_pictures
 from slicewise.data.tables.extra_rows import empty_rows
 from slicewise.data.tables.formats import read_chunks
 from slicewise.data.tables.source import Source
 from slicewise.evaluation.metrics import METRICS, Predictions
+from slicewise.files.frames import write_frames
 from slicewise.files.ledger import staleness
-from slicewise.files.writing import write_csv
+from slicewise.files.picture_folders import holds_picture_files
 from slicewise.models.saving import find_model, load
 from slicewise.models.study_model import StudyModel
 
@@ -40,22 +43,32 @@ class _Prediction:
         self.empty_rows: list[int] = []
         self.scored: list[tuple[Array, Array]] = []
 
-    def rows(self, chunks: Iterator[pd.DataFrame]) -> Iterator[Any]:
+    def of_table(self, chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         for chunk in filter(len, chunks):
             target = find_column(self.model.target, chunk.columns)
             features = chunk.drop(columns=target or [])
-            table = self.model.explain_values(self.model.read(features, self.reader), features)
-            table.insert(0, "row", chunk.index)
-            if not self.n_rows:
-                yield table.columns
-            self.n_rows += len(table)
-            self.n_far += int(table["far_from_training"].sum())
             self.empty_rows += chunk.index[empty_rows(chunk)].tolist()
-            if target:
-                self._score(chunk, target, table["prediction"])
-            yield from zip(*(column.tolist() for _, column in table.items()), strict=True)
+            yield self._explained(self.model.read(features, self.reader), chunk, target)
         if not self.n_rows:
             raise InputError("The table has no rows below its header. Save it again.")
+
+    def of_pictures(self, chunks: Iterator[Pictures]) -> Iterator[pd.DataFrame]:
+        for chunk in chunks:
+            labels = pd.DataFrame({self.model.target: chunk.labels})
+            labels.index += self.n_rows + 1
+            table = self._explained(Parsed(chunk.X), labels, self.model.target)
+            if chunk.names is not None:
+                table.insert(1, "file", chunk.names)
+            yield table
+
+    def _explained(self, values: Parsed, cells: pd.DataFrame, target: str | None) -> pd.DataFrame:
+        table = self.model.explain_values(values, cells)
+        table.insert(0, "row", cells.index)
+        self.n_rows += len(table)
+        self.n_far += int(table["far_from_training"].sum())
+        if target:
+            self._score(cells, target, table["prediction"])
+        return table
 
     def _score(self, chunk: pd.DataFrame, target: str, predictions: pd.Series) -> None:
         if self.model.classes_ is None:
@@ -91,9 +104,14 @@ class _Prediction:
         if self.empty_rows:
             warnings.append(f"predicted from no values at all: {rows_named(self.empty_rows)}")
         if self.n_far > _SUSPICIOUSLY_FAR * self.n_rows:
+            remedy = (
+                "Check that they show the same things"
+                if self.model.pictures
+                else "Check the columns' units"
+            )
             warnings.append(
                 f"{self.n_far:,} of {self.n_rows:,} rows are far from all training rows, where 1% is "
-                "usual. Check the columns' units."
+                f"usual. {remedy}."
             )
         return warnings
 
@@ -114,11 +132,20 @@ def command(arguments: Namespace) -> int:
     columns = model.columns or []
     with local_file(arguments.table) as path:
         check_output(arguments.out, path, model=model_file)
-        source = Source(read_options(arguments), path, [column.name for column in columns])
+        source = Source(read_options(arguments), path, list(given_columns(columns)))
         if columns:
             source.code_page = columns[0].code_page
         prediction = _Prediction(model, RowReader(columns, source))
-        write_csv(arguments.out, prediction.rows(read_chunks(source)))
+        if model.pictures and holds_pictures(path, None):
+            classes = [] if model.classes_ is None else list(map(str, model.classes_))
+            tables = prediction.of_pictures(
+                new_pictures(path, model.pictures, classes, model.target, source.notes)
+            )
+        elif holds_picture_files(path):
+            raise InputError(f"{path.name} holds pictures, but the model takes a table. Give one.")
+        else:
+            tables = prediction.of_table(read_chunks(source))
+        write_frames(arguments.out, tables)
     for note in source.notes:
         print(f"Note: {note}", file=sys.stderr)
     for warning in filter(None, [staleness(model_file), *prediction.warnings()]):

@@ -51,11 +51,13 @@ def command(arguments: Namespace) -> int:
         status = run_workflow(folder, arguments.cores)
     report = folder / "results/report.html"
     if not status or (report.exists() and report.stat().st_mtime > started):
+        sources = {spec.source for spec in study.config.datasets.values()}
+        new_rows = "PICTURES" if sources == {"pictures"} else "TABLE"
         quoted = shlex.quote(str(folder))
         print(
             f"{conclusion(folder, study.datasets).lstrip()}\n\n"
             f"Report:   {report}\n"
-            f"Predict:  slicewise predict {quoted} TABLE --out predictions.csv\n"
+            f"Predict:  slicewise predict {quoted} {new_rows} --out predictions.csv\n"
             f"Runs:     cd {quoted} && mlflow ui"
         )
     return status
@@ -78,8 +80,6 @@ def _change(arguments: Namespace, folder: Path) -> tuple[dict[str, Any], dict[st
     """The command and the config that it proposes, unless the last run had the same command."""
     if not arguments.table:
         return None
-    if not arguments.target:
-        raise InputError("Name the column to predict, with --target COLUMN.")
     asked = _asked(arguments, folder)
     last = last_written(folder)
     if last and last["command"] == asked:
@@ -116,6 +116,10 @@ def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
         role: _location(getattr(arguments, role), role, folder)
         for role in given(arguments, "table", "test")
     }
+    if _names_pictures(arguments):
+        dataset["source"] = "pictures"
+    elif not arguments.target:
+        raise InputError("Name the column to predict, with --target COLUMN.")
     dataset |= given(arguments, "target", "task", "metric", "threshold", "positive", "readable")
     dataset |= read_options(arguments).model_dump(exclude_defaults=True)
     lists = given(arguments, "drop", "keep", "categories", "cluster_on")
@@ -136,6 +140,16 @@ def _asked(arguments: Namespace, folder: Path) -> dict[str, Any]:
     }
 
 
+def _names_pictures(arguments: Namespace) -> bool:
+    from slicewise.data.pictures.loading import holds_pictures
+
+    if is_url(arguments.table):
+        return not arguments.target and file_name(arguments.table).lower().endswith(
+            (".zip", ".npz")
+        )
+    return holds_pictures(Path(arguments.table).expanduser(), arguments.target)
+
+
 def _location(table: str, role: str, folder: Path) -> Any:
     if is_url(table):
         return hide_secrets(table, role)  # So that the folder can be shared.
@@ -151,7 +165,7 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
     """Read the table first, so that any fault in it shows before a file is written."""
     from slicewise.cli.default_study import default_models, slug
     from slicewise.data.folds import make_folds
-    from slicewise.data.user_table import load_table
+    from slicewise.data.loading import load_dataset
     from slicewise.evaluation.scoring import Scoring
 
     table = asked["dataset"]["table"]
@@ -163,7 +177,8 @@ def _proposal(asked: dict[str, Any], name: str | None, folder: Path) -> dict[str
         def local_path(location: str) -> str:
             return os.path.normpath(stack.enter_context(local_file(location, folder.resolve())))
 
-        dataset = load_table(spec, local_path(table), local_path(spec.test) if spec.test else None)
+        files = [local_path(location) for location in (table, spec.test) if location]
+        dataset = load_dataset(spec, files, asked["seed"])
     folds = make_folds(dataset, spec.split, asked["seed"])
     with at_key("costs") if spec.costs else nullcontext():
         Scoring.choose(dataset, folds, spec.metric, spec.costs, spec.threshold, spec.positive)

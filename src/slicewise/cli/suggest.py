@@ -27,7 +27,7 @@ def _spec(arguments: Namespace) -> tuple[DataSpec, Path]:
     holds_parts = arguments.target and not (folder / CONFIG).exists()
     if folder.is_dir() and not holds_parts:
         datasets = load_study(read_config(folder)).datasets
-        tables = [name for name, spec in datasets.items() if spec.table]
+        tables = [name for name, spec in datasets.items() if spec.source == "table"]
         if len(tables) != 1:
             raise InputError(f"The study has {len(tables)} tables. Name one, with --target.")
         return _with_its_download(datasets[tables[0]], folder, tables[0]), folder

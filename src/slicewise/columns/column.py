@@ -18,7 +18,9 @@ def _detail(default: Any) -> Any:
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` is "number", "flag", "date", "category" or "text", which hardly repeats.
+    """`kind` is "number", "flag", "date", "category", "text" (which hardly repeats) or "embedding".
+
+    An embedding is one column for each of its numbers, named as in `vector[0]`.
 
     `categories` are in their usual spelling.
     """
@@ -68,3 +70,12 @@ class Column:
         return (
             ("yes" if value else "no") if self.kind == "flag" else f"{float(f'{value:.6g}'):.15g}"
         )
+
+
+def given_columns(columns: list[Column]) -> dict[str, list[int]]:
+    """The positions under each name that the user knows. An embedding has several."""
+    positions: dict[str, list[int]] = {}
+    for position, column in enumerate(columns):
+        name = column.name.rpartition("[")[0] if column.kind == "embedding" else column.name
+        positions.setdefault(name, []).append(position)
+    return positions

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from slicewise.columns.categories import without_levels
-from slicewise.columns.column import Column
+from slicewise.columns.column import Column, given_columns
+from slicewise.columns.embeddings import embedding_columns, holds_lists, read_lists
 from slicewise.columns.inference import infer_column
 from slicewise.columns.learning import hardly_repeats, learned
 from slicewise.columns.notation import Notations
@@ -28,22 +29,33 @@ def learn_frame(frame: pd.DataFrame) -> tuple[list[Column], Parsed]:
     if frame.empty:
         raise InputError(f"The data frame has the shape {frame.shape}. Give it rows and columns.")
     cells = _by_name(frame)
-    inferred = [infer_column(name, column) for name, column in cells.items()]
+    inferred = {
+        name: infer_column(name, own) for name, own in cells.items() if not holds_lists(own)
+    }
     notations = Notations(Origin())
-    notations.observe(cells, inferred)
-    columns, X = [], np.empty(frame.shape)
-    for position, column in enumerate(inferred):
-        column, X[:, position], _ = learned(notations.settled(column), cells[column.name])
-        if column.kind == "category" and hardly_repeats(column, X[:, position]):
-            column, X[:, position] = replace(without_levels(column), has_text=False), np.nan
+    notations.observe(cells, list(inferred.values()))
+    columns, parts = [], []
+    for name, own in cells.items():
+        if name not in inferred:
+            parts.append(read_lists(name, own))
+            columns += embedding_columns(name, parts[-1])
+            continue
+        column, values, _ = learned(notations.settled(inferred[name]), own)
+        if column.kind == "category" and hardly_repeats(column, values):
+            column, values = (
+                replace(without_levels(column), has_text=False),
+                np.full(len(own), np.nan),
+            )
         columns.append(column)
+        parts.append(values)
+    X = np.column_stack(parts).astype(float, copy=False)
     return columns, Parsed(X, texts_of(columns, cells))
 
 
 def read_frame(X: Any, columns: list[Column]) -> Parsed:
     """New rows. A frame's columns are found by name; other input has them in order."""
     if not isinstance(X, pd.DataFrame):
-        X = pd.DataFrame(X, columns=[column.name for column in columns])
+        X = pd.DataFrame(X, columns=list(given_columns(columns)))
     if not len(X):
         raise InputError("There are no rows to predict.")
     return RowReader(columns).read(X)

@@ -15,6 +15,8 @@ class Origin:
     separator: str = field(default="", init=False)
     # Columns whose text was made from stored numbers, so that a point is a decimal point.
     stored_numbers: set[str] = field(default_factory=set, init=False)
+    # Columns that the format itself marks as no features, with the reason.
+    left_out: dict[str, str] = field(default_factory=dict, init=False)
 
     def how_to_settle(self, kind: str) -> str:
         """The remedy for numbers or dates that read two ways."""

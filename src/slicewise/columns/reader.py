@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from slicewise.columns.categories import has_levels
-from slicewise.columns.column import Column
+from slicewise.columns.column import Column, given_columns
+from slicewise.columns.embeddings import part_names, read_lists
 from slicewise.columns.notation import Notations
 from slicewise.columns.origin import Origin
 from slicewise.columns.parsing import parse_column
@@ -67,12 +68,36 @@ class RowReader:
 
     def read(self, frame: pd.DataFrame) -> Parsed:
         """Rows by columns, as `parse_column` gives them. Other columns are ignored."""
-        cells = self._matched(frame)
-        self.notations.observe(cells, self.columns)
+        single = {n: column for n, column in enumerate(self.columns) if column.kind != "embedding"}
+        cells = self._matched(frame, [column.name for column in single.values()])
+        self.notations.observe(cells, list(single.values()))
         values = np.empty((len(frame), len(self.columns)))
-        for position, column in enumerate(self.columns):
+        for position, column in single.items():
             values[:, position] = self._parsed(self.notations.settled(column), cells[column.name])
+        for name, positions in given_columns(self.columns).items():
+            if positions[0] not in single:
+                values[:, positions] = self._embedding(frame, name, positions)
         return Parsed(values, texts_of(self.columns, cells))
+
+    def _embedding(self, frame: pd.DataFrame, name: str, positions: list[int]) -> Array:
+        """From a column of lists, or from the columns into which a file's reader has unfolded it."""
+        *parts, surplus = part_names(name, len(positions) + 1)
+        if parts[0] not in frame:
+            if why := self.source.left_out.get(name):
+                raise InputError(
+                    f"Column {name!r} was an embedding in training, but is now {why}. Mend it."
+                )
+            values = read_lists(name, self._matched(frame, [name])[name], len(parts))
+        elif parts[-1] in frame and surplus not in frame:
+            values = frame[parts].to_numpy(float)
+        else:
+            raise InputError(
+                f"Column {name!r} must hold lists of {len(parts):,} numbers, as in training. "
+                "Make them with the same embedding model."
+            )
+        if not self.columns[positions[0]].has_blanks:
+            self.surprises["new blanks", name] += int(np.isnan(values).any(axis=1).sum())
+        return values
 
     def _parsed(self, column: Column, cells: pd.Series) -> Array:
         values, unparsed = parse_column(column, cells)
@@ -92,9 +117,8 @@ class RowReader:
             self.surprises["new blanks", column.name] += int(blank.sum())
         return values
 
-    def _matched(self, frame: pd.DataFrame) -> dict[str, pd.Series]:
+    def _matched(self, frame: pd.DataFrame, names: list[str]) -> dict[str, pd.Series]:
         present = {str(name): name for name in frame.columns}
-        names = [column.name for column in self.columns]
         matches = [name if name in present else find_column(name, present) for name in names]
         if missing := [name for name, match in zip(names, matches, strict=True) if match is None]:
             raise InputError(

@@ -48,6 +48,10 @@ SHORT_NAMES: dict[str, Entry | dict[str, Entry]] = {
     # Transformers
     "minmax": ("sklearn.preprocessing.MinMaxScaler", {}),
     "pca": ("sklearn.decomposition.PCA", {}),
+    "pictures": {
+        task: ("slicewise.AutoPictureFeatures", {"task": task, "random_state": None})
+        for task in ("classification", "regression")
+    },
     "scale": ("slicewise.MixedScaler", {}),
     "standard": ("sklearn.preprocessing.StandardScaler", {}),
     "umap": ("slicewise.UMAPEmbedding", {}),

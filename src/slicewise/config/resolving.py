@@ -15,6 +15,7 @@ from slicewise.config.readable import is_scorecard
 from slicewise.config.schema import (
     BASELINES,
     BUILT_IN_REPRESENTATIONS,
+    PICTURE_BASELINES,
     TABLE_BASELINES,
     Model,
     Study,
@@ -30,7 +31,9 @@ class Resolver:
     def __init__(self, study: Study, dataset: str):
         self.key, self.dataset = f"datasets.{dataset}", study.datasets[dataset]
         self.task = self.dataset.task or "classification"
-        baselines = TABLE_BASELINES if self.dataset.source == "table" else BASELINES
+        baselines = {"table": TABLE_BASELINES, "pictures": PICTURE_BASELINES}.get(
+            self.dataset.source, BASELINES
+        )
         baselines = baselines if study.baselines else {}
         self.defined = baselines | study.models
         self.representations = BUILT_IN_REPRESENTATIONS | study.representations
@@ -57,8 +60,8 @@ class Resolver:
     def representation(self, name: str, key: str) -> Recipe:
         _require(name, self.representations, key)
         spec = self.representations[name]
-        if spec.columns and self.dataset.source in ("digits", "mnist", "fashion-mnist"):
-            raise ConfigError(f"representations.{name}.columns", "images have no named columns.")
+        if spec.columns and self.dataset.source in ("pictures", "digits", "mnist", "fashion-mnist"):
+            raise ConfigError(f"representations.{name}.columns", "pictures have no named columns.")
         steps = [
             self._component(step, f"representations.{name}.steps.{number}", "transform")
             for number, step in enumerate(spec.steps)
@@ -83,7 +86,8 @@ class Resolver:
         spec = _with_coded_columns(_learner_as_method(spec, self.task))
         method = METHODS[spec.method]
         parts = [self._model(part, f"{key}.of", (*above, name)) for part in spec.of]
-        usual = parts[0]["representation"]["name"] if parts else method.representation
+        usual = "pictures" if self.dataset.source == "pictures" else method.representation
+        usual = parts[0]["representation"]["name"] if parts else usual
         representation = self.representation(spec.representation or usual, f"{key}.representation")
         if any(
             part["representation"] != representation or part["routes_on_view"] for part in parts

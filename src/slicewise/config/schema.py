@@ -103,7 +103,7 @@ class Representation(_Strict):
     """Steps fitted on each fold's training rows, after a table's columns are encoded.
 
     A plain list stands for `steps`. Built in: `none`, `scaled`, `standard`, `minmax`, `pca`, `umap`,
-    `coded`.
+    `coded`, `pictures`.
     """
 
     steps: list[Component] = Field([], description="Transformers, applied in order.")
@@ -128,7 +128,7 @@ class Model(BaseModel):
     representation: Name | None = Field(
         None,
         description="What the learner sees. Default: `scaled`; `none` for `auto`; `coded` for "
-        "`additive`; that of `of`.",
+        "`additive`; that of `of`. For your own pictures, `pictures`.",
     )
     learner: Component | None = Field(
         None, description="Default: `logistic`, or `ridge` for regression."
@@ -177,10 +177,13 @@ BUILT_IN_REPRESENTATIONS = {
         "pca": [{"name": "pca", "n_components": 0.95}],
         "umap": [{"name": "umap", "n_components": 16}],
         "coded": {"coded": True},
+        "pictures": ["pictures"],
     }.items()
 }
 BASELINES = {
     name: Model.model_validate({"learner": name, "representation": representation})
     for name, representation in {"constant": "none", "linear": "scaled", "boosting": "none"}.items()
 }
+# A model's representation defaults to `pictures` there.
+PICTURE_BASELINES = {name: Model.model_validate({"learner": name}) for name in BASELINES}
 TABLE_BASELINES = BASELINES | {"scorecard": Model(method="scorecard")}

@@ -1,6 +1,8 @@
 """The data sets that need no table: images, and two that are generated."""
 
 import gzip
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from slicewise.columns.column import Column
 from slicewise.core.arrays import Array
 from slicewise.data.dataset import Dataset
+from slicewise.files.pictures import PictureFormat
 
 _GARMENTS = np.array(
     ["T-shirt", "trouser", "pullover", "dress", "coat", "sandal", "shirt", "sneaker", "bag", "boot"]
@@ -17,7 +20,8 @@ _GARMENTS = np.array(
 def digits() -> Dataset:
     from sklearn.datasets import load_digits
 
-    return Dataset.from_arrays(*load_digits(return_X_y=True))
+    dataset = Dataset.from_arrays(*load_digits(return_X_y=True))
+    return replace(dataset, pictures=PictureFormat((8, 8, 1), 0, 16))
 
 
 def read_idx(path: str | Path) -> Array:
@@ -26,11 +30,12 @@ def read_idx(path: str | Path) -> Array:
     return np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape)).reshape(shape[0], -1)
 
 
-def images(source: str, files: list[str]) -> Dataset:
+def images(source: str, files: Sequence[str | Path]) -> Dataset:
     train, train_labels, test, test_labels = map(read_idx, files)
     codes = np.concatenate([train_labels, test_labels]).ravel().astype(int)
     labels = _GARMENTS[codes] if source == "fashion-mnist" else codes
-    return Dataset.from_arrays(np.vstack([train, test]), labels, len(test))
+    dataset = Dataset.from_arrays(np.vstack([train, test]), labels, len(test))
+    return replace(dataset, pictures=PictureFormat((28, 28, 1)))
 
 
 def s_thing(seed: int) -> Dataset:

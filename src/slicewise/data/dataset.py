@@ -8,6 +8,7 @@ import numpy as np
 from slicewise.columns.column import Column
 from slicewise.core.arrays import Array
 from slicewise.core.parsed import Parsed
+from slicewise.files.pictures import PictureFormat
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Dataset:
     strings of its text columns.
     `groups` numbers the rows that must stay together; under a split by time they are periods.
     `left_out` has the reason for each column of the table that is no feature.
+    Rows that are `pictures` hold their pixels, and may come from `files`.
     """
 
     X: Array
@@ -34,6 +36,8 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     texts: dict[int, Array] = field(default_factory=dict)
+    pictures: PictureFormat | None = None
+    files: Array | None = None
 
     @property
     def parsed(self) -> Parsed:

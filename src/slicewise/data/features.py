@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from slicewise.columns.column import Column
+from slicewise.columns.embeddings import embedding_columns
 from slicewise.columns.inference import are_words, infer_column
 from slicewise.columns.learning import learned
 from slicewise.columns.reader import require_column, texts_of
@@ -30,14 +31,19 @@ class Features:
 
 
 def read_features(table: Table, spec: DataSpec) -> Features:
+    embeddings = table.source.embeddings
+    singles = table.frame.columns.drop([part for parts in embeddings.values() for part in parts])
     drop, keep, categories = (
-        {require_column(name, table.frame.columns, f"`{key}` entry") for name in getattr(spec, key)}
+        {
+            require_column(name, [*singles, *embeddings], f"`{key}` entry")
+            for name in getattr(spec, key)
+        }
         for key in ("drop", "keep", "categories")
     )
     reserved = {table.target, *split_columns(table, spec)}
     notes = ColumnNotes(categories)
     inferred, dropped = [], {}
-    for name in table.frame.columns.drop(list(filter(None, reserved))):
+    for name in singles.drop(list(filter(None, reserved))):
         if name in drop:
             dropped[name] = "named by --drop"
         elif name in table.source.left_out and name not in keep:
@@ -45,6 +51,12 @@ def read_features(table: Table, spec: DataSpec) -> Features:
         else:
             inferred.append(infer_column(name, table.frame[name], spec.blanks, name in categories))
     columns, X = _useful_columns(table, inferred, keep, notes)
+    for name, parts in embeddings.items():
+        if name in drop:
+            dropped[name] = "named by --drop"
+        else:
+            values = table.frame[parts].to_numpy(float)
+            columns, X = columns + embedding_columns(name, values), np.hstack([X, values])
     if not columns:
         reasons = "".join(f"{note} " for note in notes.sentences())
         raise InputError(

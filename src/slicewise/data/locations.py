@@ -96,14 +96,13 @@ def _hidden(secret: str, label: str, identity: str) -> str:
     return f"${{{name}}}"
 
 
-def table_parts(folder: Path) -> list[Path]:
-    """The files of a table that is a folder. Names such as `_SUCCESS` and `.part.crc` are no data."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
-    )
+def files_in(folder: Path) -> list[Path]:
+    """Those of a data set that is a folder, without hidden ones such as `.part.crc`."""
+    files = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(filter(Path.is_file, files))
 
 
 def file_name(url: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from slicewise.columns.column import CLOCK, Column
+from slicewise.columns.column import CLOCK, Column, given_columns
 from slicewise.columns.text import and_more, listed
 from slicewise.data.dataset import Dataset
 
@@ -13,6 +13,7 @@ _KINDS = {
     "date": "Dates",
     "category": "Categories",
     "text": "Text",
+    "embedding": "Embeddings",
 }
 _SHOWN = 12
 
@@ -20,11 +21,23 @@ _SHOWN = 12
 def describe_reading(dataset: Dataset) -> list[str]:
     """The rows, the target, each kind of column, and the columns left out, by reason."""
     lines = [_rows(dataset), _target(dataset)]
+    if dataset.pictures:
+        n_rows, n_columns, n_channels = dataset.pictures.shape
+        return [
+            *lines,
+            f"Pictures: {n_columns} by {n_rows} pixels, {'grey' if n_channels == 1 else 'in colour'}.",
+        ]
     if dataset.columns is None:
         return [*lines, f"Numbers ({dataset.X.shape[1]:,}): columns without names."]
     by_kind = defaultdict(list)
-    for column in dataset.columns:
-        by_kind["clock" if column.unit == CLOCK else column.kind].append(_described(column))
+    for name, positions in given_columns(dataset.columns).items():
+        column = dataset.columns[positions[0]]
+        text = (
+            f"{name[:60]} ({len(positions):,} numbers)"
+            if column.kind == "embedding"
+            else _described(column)
+        )
+        by_kind["clock" if column.unit == CLOCK else column.kind].append(text)
     lines += [_line(title, by_kind[kind]) for kind, title in _KINDS.items() if kind in by_kind]
     by_reason = defaultdict(list)
     for name, reason in dataset.left_out.items():

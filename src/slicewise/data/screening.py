@@ -65,6 +65,8 @@ def giveaways(dataset: Dataset, training: Array) -> list[str]:
     baseline_error = error(np.bincount(y[train]).argmax() if classify else y[train].mean())
     leaking = []
     for column, values in zip(dataset.columns or [], dataset.X.T, strict=False):
+        if column.kind == "embedding":
+            continue
         # Ranks, since trees compute in single precision.
         ranks = np.unique(values[rows], return_inverse=True)[1][:, None]
         tree = tree_class(max_depth=12, random_state=0).fit(ranks[::2], y[train])

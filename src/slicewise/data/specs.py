@@ -1,12 +1,14 @@
 """The part of the config that says which rows a data set has and how they are split."""
 
+from pathlib import PurePath
 from typing import Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from slicewise.columns.options import ReadOptions
 
-Source = Literal["table", "digits", "mnist", "fashion-mnist", "s-thing", "blobs"]
+Source = Literal["table", "pictures", "digits", "mnist", "fashion-mnist", "s-thing", "blobs"]
 Task = Literal["classification", "regression"]
 
 
@@ -43,12 +45,19 @@ class Split(BaseModel):
 
 
 class DataSpec(ReadOptions):
-    source: Source = Field("table", description="A table of your own, or a built-in data set.")
-    table: str | None = Field(None, description="Its path or URL. `${NAME}` reads the environment.")
+    source: Source = Field(
+        "table",
+        description="Your own table or pictures, or a built-in data set. Default: `pictures` "
+        "for a folder, zip file or `.npz` without a `target`.",
+    )
+    table: str | None = Field(
+        None,
+        description="The path or URL of the table or the pictures. `${NAME}` reads the environment.",
+    )
     target: str | None = Field(
         None, description="The column to predict. Blanks mark unlabelled rows."
     )
-    test: str | None = Field(None, description="A second table with the test rows.")
+    test: str | None = Field(None, description="A second table, or more pictures, to test on.")
     task: Task | None = Field(
         None, description="Default: classification, unless the target looks continuous."
     )
@@ -62,6 +71,12 @@ class DataSpec(ReadOptions):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        ending = PurePath(urlsplit(self.table or "").path).suffix.lower()
+        is_open = self.table and not self.target and "source" not in self.model_fields_set
+        if is_open and ending in ("", ".zip", ".npz"):
+            self.source = "pictures"
+        if self.source == "pictures":
+            return self._complete_for_pictures()
         if self.source == "table" and not (self.table and self.target):
             raise ValueError("give `table` and `target`, or a built-in `source`")
         names_a_table = self.table or self.test or self.split.group or self.split.time
@@ -72,4 +87,13 @@ class DataSpec(ReadOptions):
         has_test = bool(self.test) or self.source in ("mnist", "fashion-mnist")
         if self.split.kind == "given" and not has_test:
             raise ValueError("split.kind `given` needs a `test` table")
+        return self
+
+    def _complete_for_pictures(self) -> Self:
+        if not self.table:
+            raise ValueError("give `table`, the pictures' folder, zip file or .npz")
+        if self.drop or self.keep or self.categories or self.split.group or self.split.time:
+            raise ValueError(
+                "pictures have no columns, so they take no drop, keep, categories, group or time"
+            )
         return self

@@ -69,6 +69,8 @@ def read_table(path: str | Path, spec: DataSpec) -> Table:
     chunks = []
     n_rows = 0
     for chunk in read_chunks(source):
+        if spec.target in source.embeddings:
+            raise InputError(f"The target {spec.target!r} is made of lists. Choose another column.")
         target = _target_among(chunk.columns, str(spec.target))
         chunks.append(chunk)
         n_rows += len(chunk)

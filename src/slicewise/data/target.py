@@ -13,10 +13,12 @@ from slicewise.columns.parsing import parse_column
 from slicewise.columns.text import UNCALCULATED, listed, texts
 from slicewise.core.arrays import Array
 from slicewise.core.errors import InputError
+from slicewise.data.dataset import Dataset
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import Table
 
 MAX_CLASSES = 1000
+_LEAST_LABELLED = 20
 _RARE = 5
 _FEW_VALUES = 10
 _CONTINUOUS_VALUES = 20
@@ -106,7 +108,30 @@ def _read_classes(labels: pd.Series, booleans: bool) -> tuple[Array, Array, Arra
     return classes, y, labelled
 
 
-def check_classes(name: str, classes: Array, y: Array) -> list[str]:
+def notes_on_target(dataset: Dataset, spec: DataSpec) -> list[str]:
+    """Refuses a target that cannot be learned."""
+    target = dataset.target
+    y = dataset.y[dataset.labelled & ~dataset.given_test]
+    if len(y) < _LEAST_LABELLED:
+        raise InputError(
+            f"Only {len(y)} rows have a {target!r}; a study needs {_LEAST_LABELLED}. Label more."
+        )
+    notes = []
+    if dataset.classes is not None:
+        notes += _check_classes(target, dataset.classes, y) + _notes_on_labels(
+            dataset.classes, spec
+        )
+    elif not np.ptp(y):
+        raise InputError(f"The target {target!r} is the same in every row. Choose another column.")
+    if not dataset.labelled.all():
+        notes.append(
+            f"{(~dataset.labelled).sum():,} rows have no label. They inform the representation and "
+            "the clusters, and are never scored."
+        )
+    return notes
+
+
+def _check_classes(name: str, classes: Array, y: Array) -> list[str]:
     """Refuse a target that cannot be learned from these training rows, and note what is odd."""
     counts = np.bincount(y, minlength=len(classes))
     if (counts > 0).sum() < 2:
@@ -133,7 +158,7 @@ def check_classes(name: str, classes: Array, y: Array) -> list[str]:
     return notes
 
 
-def notes_on_labels(classes: Array, spec: DataSpec) -> list[str]:
+def _notes_on_labels(classes: Array, spec: DataSpec) -> list[str]:
     """Where the labels may have been meant otherwise."""
     notes = []
     if spec.task is None and classes.dtype.kind == "i" and len(classes) > _FEW_VALUES:

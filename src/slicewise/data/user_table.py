@@ -17,9 +17,8 @@ from slicewise.data.dataset import Dataset
 from slicewise.data.features import read_features, split_columns
 from slicewise.data.specs import DataSpec
 from slicewise.data.table import Table, read_table
-from slicewise.data.target import check_classes, notes_on_labels, read_target
+from slicewise.data.target import notes_on_target, read_target
 
-_LEAST_LABELLED = 20
 _PERIODS = 90
 
 
@@ -55,7 +54,7 @@ def load_table(spec: DataSpec, table: str | Path, test: str | Path | None) -> Da
     )
     dataset.texts = parsed.texts
     dataset.left_out = features.left_out
-    dataset.notes = notes + _check_target(dataset, spec)
+    dataset.notes = notes + notes_on_target(dataset, spec)
     if group:
         dataset.groups = _groups(tables, group)
         dataset.left_out[group] = "the split's group column"
@@ -67,26 +66,6 @@ def load_table(spec: DataSpec, table: str | Path, test: str | Path | None) -> Da
         dataset.left_out[time] = "the split's time column"
         dataset.notes.append(f"Column {time!r} orders the split, and is no feature.")
     return dataset
-
-
-def _check_target(dataset: Dataset, spec: DataSpec) -> list[str]:
-    target = dataset.target
-    y = dataset.y[dataset.labelled & ~dataset.given_test]
-    if len(y) < _LEAST_LABELLED:
-        raise InputError(
-            f"Only {len(y)} rows have a {target!r}; a study needs {_LEAST_LABELLED}. Label more."
-        )
-    notes = []
-    if dataset.classes is not None:
-        notes += check_classes(target, dataset.classes, y) + notes_on_labels(dataset.classes, spec)
-    elif not np.ptp(y):
-        raise InputError(f"The target {target!r} is the same in every row. Choose another column.")
-    if not dataset.labelled.all():
-        notes.append(
-            f"{(~dataset.labelled).sum():,} rows have no label. They inform the representation and "
-            "the clusters, and are never scored."
-        )
-    return notes
 
 
 def _groups(tables: list[Table], name: str) -> Array:

@@ -28,7 +28,7 @@ def find_wild_cells(dataset: Dataset) -> WildCells:
     wild_rows = np.zeros(len(dataset.y), bool)
     findings = []
     for column, values in zip(dataset.columns or [], dataset.X.T, strict=False):
-        has_scale = column.kind not in ("category", "text")
+        has_scale = column.kind not in ("category", "text", "embedding")
         if has_scale and (wild := is_wild(values, usual_range(values))).any():
             wild_rows |= wild
             findings.append(_finding(column, values, wild, dataset.row_numbers))

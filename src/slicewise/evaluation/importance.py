@@ -18,14 +18,18 @@ def rows_to_shuffle(n_columns: int) -> int:
     return int(np.clip(_PREDICTIONS // n_columns, *_ROWS))
 
 
-def loss_increases(values: Parsed, losses: Callable[[Parsed], Array], seed: int) -> Array:
-    """Columns by rows."""
+def loss_increases(
+    values: Parsed, columns: list[list[int]], losses: Callable[[Parsed], Array], seed: int
+) -> Array:
+    """Columns by rows. Each of the `columns` lists the positions that are shuffled together."""
     order, before = np.random.default_rng(seed).permutation(len(values)), losses(values)
     increases = []
-    for column in range(values.values.shape[1]):
+    for positions in columns:
         shuffled = values.values.copy()
-        shuffled[:, column] = shuffled[order, column]
-        texts = {key: text[order] if key == column else text for key, text in values.texts.items()}
+        shuffled[:, positions] = shuffled[:, positions][order]
+        texts = {
+            key: text[order] if key in positions else text for key, text in values.texts.items()
+        }
         increases.append(losses(Parsed(shuffled, texts)) - before)
     return np.array(increases)
 

@@ -21,7 +21,9 @@ class RuleFinder:
     def __init__(self, columns: list[Column], values: Array):
         encoder = TableEncoder([column.kind for column in columns]).fit(values)
         plain = [
-            n for n, each in enumerate(encoder.features_) if each.part in ("value", "is", "blank")
+            n
+            for n, each in enumerate(encoder.features_)
+            if each.part in ("value", "is", "blank") and columns[each.column].kind != "embedding"
         ]
         self.columns, self.features = columns, [encoder.features_[n] for n in plain]
         self.X = encoder.transform(values)[:, plain]

@@ -13,6 +13,7 @@ from typing import Any, TextIO
 import yaml
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -62,6 +63,12 @@ def _cell(value: Any) -> Any:
         # A spreadsheet would run such text as a formula.
         return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
     return "" if isinstance(value, float) and math.isnan(value) else value
+
+
+def as_field(value: Any) -> str:
+    """One cell of a CSV line."""
+    text = "" if value is None else str(_cell(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def write_rows(file: TextIO, rows: Iterable[Iterable[Any]]) -> None:

@@ -19,6 +19,7 @@ from slicewise.models.stored_types import PATHS, State, public_state, tag_of
 _ADDED_IN_2: dict[str, State] = {
     "Axes": {"usual": None},
     "AutoSliceClassifier AutoSliceRegressor": {
+        "image_shape": None,
         "flat_rows": None,
         "settings": None,
         "settings_": None,
@@ -49,7 +50,7 @@ _ADDED_IN_2: dict[str, State] = {
     "KMedoids MixedScaler": {"usual_": None},
     "SegmentedClassifier": {"calibrate": False},
     "SliceModel": {"sides": None},
-    "StudyModel": {"intervals": None},
+    "StudyModel": {"intervals": None, "pictures": None},
     "TableEncoder": {
         "segment_columns": None,
         "random_state": None,

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from slicewise.models.picture_input import from_request
 from slicewise.models.saving import load
 
 
@@ -11,6 +12,7 @@ class _Served:
         self._model = model
 
     def predict(self, rows: Any, params: Any = None) -> Any:
+        rows = from_request(rows) if self._model.pictures else rows
         explain = (params or {}).get("explain")
         return self._model.explain(rows) if explain else self._model.predict(rows)
 

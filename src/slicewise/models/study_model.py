@@ -1,6 +1,7 @@
 """A representation followed by an estimator, taking rows as the user has them."""
 
 import warnings
+from collections.abc import Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from slicewise.columns.column import Column
+from slicewise.columns.column import Column, given_columns
 from slicewise.columns.reader import RowReader
 from slicewise.core.arrays import Array, Estimator
 from slicewise.core.errors import InputError
@@ -20,8 +21,10 @@ from slicewise.estimators.combinations.decisions import decide
 from slicewise.estimators.scorecard.reading import Scorecards
 from slicewise.estimators.scorecard.rules import RuleRouter
 from slicewise.estimators.scorecard.wording import ALL_ROWS, Wording
+from slicewise.files.pictures import PictureFormat
 from slicewise.models.intervals import Intervals
 from slicewise.models.novelty import Novelty
+from slicewise.models.picture_input import pixel_rows
 from slicewise.models.privacy import (
     blind_to_categories,
     columns_read,
@@ -41,7 +44,7 @@ def _path_to(code: int, router: TreeRouter) -> str:
 
 @dataclass
 class StudyModel:
-    """What `slicewise.load` gives. A table's model takes a data frame; others take a matrix."""
+    """What `slicewise.load` gives. It takes a data frame or, for pictures, an array or paths."""
 
     name: str
     target: str
@@ -53,6 +56,7 @@ class StudyModel:
     costs: Array | None
     novelty: Novelty
     intervals: Intervals | None = None
+    pictures: PictureFormat | None = None
 
     def __post_init__(self) -> None:
         """Loading a file skips this, so a stored model stays as it was saved."""
@@ -155,6 +159,7 @@ class StudyModel:
     def read(self, rows: Any, reader: RowReader) -> Parsed:
         """The rows' parsed values, which `outputs` takes."""
         if (frame := self._frame(rows)) is None:
+            rows = pixel_rows(rows, self.pictures) if self.pictures else rows
             try:
                 values = Parsed(check_array(rows, dtype=[float, np.float32, np.uint8]))
             except ValueError as error:
@@ -171,10 +176,10 @@ class StudyModel:
             return None
         if isinstance(rows, pd.DataFrame | dict) or isinstance(rows[0], dict):
             return pd.DataFrame(rows)
-        return pd.DataFrame(rows, columns=[column.name for column in self.columns])
+        return pd.DataFrame(rows, columns=list(given_columns(self.columns)))
 
     def _read_and_warn(self, rows: Any) -> Parsed:
-        if not len(rows):
+        if isinstance(rows, Sized) and not len(rows):
             raise InputError("There are no rows to predict.")
         reader = RowReader(self.columns or [])
         values = self.read(rows, reader)

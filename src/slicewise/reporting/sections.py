@@ -16,6 +16,7 @@ _LISTED_CONFUSIONS = 10
 _LISTED_COLUMNS = 12
 _LEAST_SWEEP = 3
 _MAX_TREES = 2
+_PICTURED_SPLITS = 9
 Summary = dict[str, Any]
 Captioned = Iterator[tuple[str, str]]
 
@@ -57,6 +58,14 @@ def section(summary: Summary, brief: bool) -> dict[str, Any]:
             name: shown_slices(models[name]["slices"], METRICS[summary["metric"]])
             for name in summary["profiled"]
         },
+        "slice_pictures": {
+            name: dict(
+                zip((piece["id"] for piece in models[name]["slices"]), pictures, strict=False)
+            )
+            for name in summary["profiled"]
+            if (pictures := summary["pictures"][name])
+        },
+        "class_pictures": _class_pictures(summary),
         "terms": terms(summary),
         "other_scores": _other_scores(summary),
         "importances": [
@@ -71,6 +80,18 @@ def section(summary: Summary, brief: bool) -> dict[str, Any]:
         },
         "figures": _figures(summary, featured) if rows and not brief else defaultdict(list),
     }
+
+
+def _class_pictures(summary: Summary) -> dict[str, Any] | None:
+    """The first splits of the best tree, with a typical picture of each class."""
+    for name, pictures in summary["pictures"].items():
+        if pictures and summary["models"][name]["tree"]:
+            by_class = dict(zip(summary["about"]["classes"], pictures, strict=False))
+            splits = sorted(
+                summary["models"][name]["slices"], key=lambda split: -sum(map(len, split["sides"]))
+            )
+            return {"model": name, "splits": splits[:_PICTURED_SPLITS], "of": by_class}
+    return None
 
 
 def _other_scores(summary: Summary) -> dict[str, str]:

@@ -31,7 +31,7 @@ class Coded:
 
 
 class TableCoder(TransformerMixin, BaseEstimator):
-    """Keep blanks and levels' numbers, unfold dates, and leave text out.
+    """Keep blanks and levels' numbers, unfold dates, and leave text and embeddings out.
 
     It takes the parameters of `TableEncoder`. `encoder_` is one, for measuring distances.
     """
@@ -45,7 +45,7 @@ class TableCoder(TransformerMixin, BaseEstimator):
         kinds = self.kinds or ["number"] * values.shape[1]
         self.features_: list[Coded] = []
         for column in self.use or range(len(kinds)):
-            self.features_ += [Coded(column)] * (kinds[column] != "text")
+            self.features_ += [Coded(column)] * (kinds[column] not in ("text", "embedding"))
             if kinds[column] == "date":
                 days = values[~np.isnan(values[:, column]), column]
                 self.features_ += [
@@ -63,7 +63,9 @@ class TableCoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Array | Parsed) -> Array:
         values = Parsed.of(X).values
-        if not self.features_:  # A table of text alone. No model takes rows without columns.
+        if (
+            not self.features_
+        ):  # A table of text or embeddings alone. No model takes rows without columns.
             return np.zeros((len(values), 1))
         coded = values.take([feature.column for feature in self.features_], axis=1).astype(float)
         for number, feature in enumerate(self.features_):

@@ -97,6 +97,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         for column in self.use or range(len(kinds)):
             if kinds[column] == "category":
                 self._add_category(column, values[:, column])
+            elif kinds[column] == "embedding":
+                self._add_part_of_embedding(column, values)
             elif kinds[column] != "text":
                 self._add_number(column, values[:, column])
         fitting = None if y is None else CrossFitting.of(y, self.random_state)
@@ -176,6 +178,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             levels, counts = np.unique(known, return_counts=True)
             commonest = _commonest(counts, _segment_levels(counts) if len(levels) > 2 else 0)
             self.features_ += [Feature(column, "is", float(level)) for level in levels[commonest]]
+
+    def _add_part_of_embedding(self, column: int, X: Array) -> None:
+        """Its parts are blank together, so one mark serves them all."""
+        blank = np.isnan(X[:, column])
+        self.features_.append(Feature(column, "value", fill=_mean(X[~blank, column])))
+        if blank.any() and not (column and np.array_equal(blank, np.isnan(X[:, column - 1]))):
+            self.features_.append(Feature(column, "blank"))
 
     def _add_category(self, column: int, values: Array) -> None:
         counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=1)

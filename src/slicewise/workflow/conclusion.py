@@ -14,7 +14,7 @@ def conclusion(folder: Path, datasets: list[str]) -> str:
         summary = read_json(folder / f"results/{name}/summary.json")
         about, verdict = summary["about"], summary["verdict"]
         lines += ["", f"== {name}"] if len(datasets) > 1 else [""]
-        lines += about["reading"] if about["source"] == "table" else []
+        lines += about["reading"] if about["source"] in ("table", "pictures") else []
         lines += [f"Note: {note}" for note in about["notes"]]
         lines += ["", f"{verdict['title']}.", verdict["text"]]
         if summary["saved"] and summary["saved"]["lines"]:

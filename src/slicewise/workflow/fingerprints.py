@@ -14,12 +14,13 @@ from typing import Any
 
 import slicewise
 from slicewise.config.components import import_class, recipes_in
-from slicewise.data.locations import table_parts
+from slicewise.data.locations import files_in
 from slicewise.workflow.job import module_folders
 
 _PACKAGE = Path(slicewise.__file__).parent
 _DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
+    "PIL": "pillow",
     "umap": "umap-learn",
     "yaml": "PyYAML",
     "arff": "liac-arff",
@@ -39,7 +40,7 @@ def table_digest(path: Path) -> str:
     """The parts' names count, as they give the order of the rows, and may hold a column's values."""
     if not path.is_dir():
         return file_digest(path)
-    return digest([[str(part.relative_to(path)), file_digest(part)] for part in table_parts(path)])
+    return digest([[str(part.relative_to(path)), file_digest(part)] for part in files_in(path)])
 
 
 _source_digest = cache(file_digest)

@@ -9,9 +9,9 @@ from slicewise.data.locations import (
     IMAGE_SETS,
     expand,
     file_name,
+    files_in,
     hide_secrets,
     is_url,
-    table_parts,
     without_secrets,
 )
 from slicewise.data.specs import DataSpec
@@ -60,5 +60,5 @@ class Sources:
             raise ValueError(f"there is no file {path}. Paths start at the study's folder.")
         self.tables[role] = str(path)
         self.identities[role] = f"{path.name} {table_digest(path)}"
-        for file in table_parts(path) if path.is_dir() else [path]:
+        for file in files_in(path) if path.is_dir() else [path]:
             self.cells += file.stat().st_size // _BYTES_PER_CELL.get(file.suffix.lower(), 1)

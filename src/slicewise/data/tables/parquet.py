@@ -9,13 +9,15 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 from pyarrow import types
 
+from slicewise.columns.embeddings import as_matrix, is_list_of_numbers, lengths_of, part_names
 from slicewise.core.errors import InputError
-from slicewise.data.locations import table_parts
+from slicewise.data.locations import files_in
 from slicewise.data.tables.opening import open_bytes
 from slicewise.data.tables.source import Source
 
 ENDINGS = (".parquet", ".pq")
 _BATCH_ROWS = 50_000
+_BATCH_CELLS = 10_000_000
 # One null would otherwise turn these into floats, which round large identifiers.
 _NULLABLE = {
     pa.int64(): pd.Int64Dtype(),
@@ -31,11 +33,34 @@ def read_parquet(source: Source) -> Iterator[pd.DataFrame]:
     for name in from_pandas.get("index_columns", []):
         if isinstance(name, str):  # A plain range is described, not stored.
             source.left_out[name] = "the row index that pandas stored"
-    batches = dataset.to_batches(batch_size=_BATCH_ROWS, batch_readahead=1, fragment_readahead=1)
-    for batch in batches:
-        columns = [_readable(name, batch[name], source) for name in batch.schema.names]
-        frame = pa.table(columns, batch.schema.names).to_pandas(types_mapper=_NULLABLE.get)
-        yield _with_pandas_types(frame, from_pandas.get("columns", []))
+    _find_embeddings(dataset, source)
+    n_columns = len(dataset.schema) + sum(len(parts) - 1 for parts in source.embeddings.values())
+    source.check_size(dataset.count_rows(), n_columns)
+    n_rows = min(_BATCH_ROWS, max(_BATCH_CELLS // n_columns, 1))
+    for batch in dataset.to_batches(batch_size=n_rows, batch_readahead=1, fragment_readahead=1):
+        names = [name for name in batch.schema.names if name not in source.embeddings]
+        table = pa.table([_readable(name, batch[name], source) for name in names], names)
+        frame = _with_pandas_types(
+            table.to_pandas(types_mapper=_NULLABLE.get), from_pandas.get("columns", [])
+        )
+        unfolded = [
+            pd.DataFrame(as_matrix(name, batch[name], len(parts)), columns=parts, copy=False)
+            for name, parts in source.embeddings.items()
+        ]
+        yield pd.concat([frame, *unfolded], axis=1) if unfolded else frame
+
+
+def _find_embeddings(dataset: Any, source: Source) -> None:
+    for name in (field.name for field in dataset.schema if is_list_of_numbers(field.type)):
+        lengths: set[int] = set()
+        for batch in dataset.to_batches(columns=[name], batch_size=_BATCH_ROWS, batch_readahead=1):
+            if len(lengths := lengths | lengths_of(batch[name])) > 1:
+                source.left_out[name] = (
+                    f"made of lists of different lengths ({min(lengths):,} and {max(lengths):,})"
+                )
+                break
+        if len(lengths) == 1:
+            source.embeddings[name] = part_names(name, lengths.pop())
 
 
 def _with_pandas_types(frame: pd.DataFrame, descriptions: list[dict[str, Any]]) -> pd.DataFrame:
@@ -64,7 +89,13 @@ def _dataset(path: Path) -> Any:
 
 
 def _parts(folder: Path) -> Any:
-    parts = [str(path) for path in table_parts(folder) if path.suffix.lower() in ENDINGS]
+    parts = [
+        str(path)
+        for path in files_in(folder)
+        # Spark keeps its own files under names such as `_temporary`.
+        if path.suffix.lower() in ENDINGS
+        and not any(name.startswith("_") for name in path.relative_to(folder).parts)
+    ]
     if not parts:
         raise InputError("It is a folder without Parquet parts. Give the table's file.")
     layout = {"partitioning": "hive", "partition_base_dir": str(folder)}
@@ -77,7 +108,7 @@ def _parts(folder: Path) -> Any:
 def _readable(name: str, values: Any, source: Source) -> Any:
     kind = getattr(values.type, "storage_type", values.type)
     if types.is_nested(kind):
-        source.left_out[name] = "made of lists or records, not of single values"
+        source.left_out.setdefault(name, "made of lists or records, not of single values")
         return pa.nulls(len(values), pa.string())
     if types.is_decimal(kind):
         return values.cast(pa.float64() if kind.scale else pa.string())

@@ -30,8 +30,8 @@ class Source(Origin):
     limited: bool = False
 
     notes: list[str] = field(default_factory=list, init=False)
-    # Columns that the format itself marks as no features, with the reason.
-    left_out: dict[str, str] = field(default_factory=dict, init=False)
+    # The columns of lists that were unfolded, each with its parts' names.
+    embeddings: dict[str, list[str]] = field(default_factory=dict, init=False)
 
     def how_to_settle(self, kind: str) -> str:
         return f"Give {_HINTS[kind]}."

@@ -18,17 +18,18 @@ from slicewise.core.rows import Rows
 from slicewise.decompositions.clusters import UNSCALED, Clusters
 from slicewise.estimators.auto.blend import Member, Mixer
 from slicewise.estimators.auto.members import BOOSTING, KERNEL, KERNEL_SLICES, LINEAR, Members
-from slicewise.estimators.auto.search import FOCUSED, Search, starting_settings
+from slicewise.estimators.auto.search import FOCUSED, Search, are_directions, starting_settings
 from slicewise.estimators.auto.trend import LEAST_ROWS_PER_COLUMN, Trend
-from slicewise.estimators.auto.trials import Trials
+from slicewise.estimators.auto.trials import LEAST_ROWS_TO_SEARCH, Trials
 from slicewise.estimators.engine import held_out_mask
 from slicewise.estimators.method import Settings
 from slicewise.learners.boosting.estimators import PILOT
 
-LEAST_ROWS_TO_SEARCH = 20
 _FLAT_SAMPLE_ROWS = 1200
 _SLICED_SAMPLE_ROWS = (3000, 10_000)
 _SAMPLE_SLICE_ROWS = 700
+_DIRECTIONS_SAMPLE_ROWS = 4000
+_DIRECTIONS_SLICE_ROWS = 1500
 _LEAST_SLICE_ROWS = 1200
 # A leading kernel's slices hold one in so many rows, up to `max_slice_size`.
 _LEADING_SLICE_SHARE = 10
@@ -93,6 +94,8 @@ class Chooser:
         self._size_slices(leads=True)
         if self.n_rows < LEAST_ROWS_TO_SEARCH:
             return Choice(self.settings | {"members": [self.kernel_name]}, {}, [])
+        if are_directions(self.rows.X) and BOOSTING not in (self.names or ()):
+            return self._for_directions(try_flat)
         boosting_error = self._try_boosting(try_trend=try_flat)
         if self.names and self.kernel_name not in self.names:
             return self._without_kernel(self.names)
@@ -113,8 +116,35 @@ class Chooser:
             self._fit_kernel(search, leads)
         else:
             self._record(search)
-        lowest = min(search.error, boosting_error)
-        if self._is_wanted(LINEAR, try_flat and not self.names and self._linear_keeps_up(lowest)):
+        return self._with_linear(try_flat, min(search.error, boosting_error))
+
+    def _for_directions(self, try_flat: bool) -> Choice:
+        """Their distances are meant as they are, and no single column tells trees much."""
+        self.settings |= {"slice_rows": self.max_slice_size, "overlap": 4, "n_blended": 3}
+        if self.settings["favourite"] == BOOSTING:
+            self.settings["favourite"] = None
+        slicing = Clusters(
+            UNSCALED, overlap=2, max_slice_size=min(_DIRECTIONS_SLICE_ROWS, self.max_slice_size)
+        )
+        sample = self._sample(_DIRECTIONS_SAMPLE_ROWS)
+        trials = Trials(
+            sample, slicing if self.sliced else None, self.seed, self.n_jobs, cut_once=True
+        )
+        search = self._search(self.settings["kernel"], trials, _PIXELS_MARGIN)
+        for key in ("gamma", "alpha", "whiten"):
+            search.climb(key)
+        self.settings["kernel"] = search.best
+        self._record(search)
+        if self._is_wanted(self.kernel_name, True):
+            self._fit_chosen_kernel()
+        return self._with_linear(try_flat, search.error, sample)
+
+    def _with_linear(self, try_flat: bool, lowest: float, sample: Rows | None = None) -> Choice:
+        """`lowest` is the least error so far on the `sample`."""
+        if self._is_wanted(
+            LINEAR,
+            try_flat and not self.names and self._linear_keeps_up(lowest, sample or self._sample()),
+        ):
             self._fit(LINEAR, self.members.linear())
         names = self.settings["members"] = self._worth_keeping()
         return Choice(self.settings, {name: self.fitted[name] for name in names}, self.tried)
@@ -202,6 +232,9 @@ class Chooser:
             full_size.polish()
             self._record(full_size)
             self.settings["kernel"] = full_size.best
+        self._fit_chosen_kernel()
+
+    def _fit_chosen_kernel(self) -> None:
         build = self.members.kernel_slices if self.sliced else self.members.kernel
         self._fit(self.kernel_name, build(self.settings))
 
@@ -210,10 +243,9 @@ class Chooser:
         n_rows = max(self.n_rows // _LEADING_SLICE_SHARE if leads else 0, _LEAST_SLICE_ROWS)
         self.settings |= {"slice_rows": min(n_rows, self.max_slice_size), "overlap": 3 + leads}
 
-    def _linear_keeps_up(self, lowest: float) -> bool:
+    def _linear_keeps_up(self, lowest: float, sample: Rows) -> bool:
         if self.settings["favourite"] == LINEAR:
             return True
-        sample = self._sample()
         if sample.X.shape[1] * sample.n_outputs > _CHEAP_COEFFICIENTS:
             if lowest < _NEARLY_SOLVED * sample.targets.var(axis=0).sum():
                 return False
@@ -239,7 +271,7 @@ class Chooser:
         return names
 
     def _record(self, search: Search) -> None:
-        self.tried += [each | {"error": float(errors.mean())} for each, errors in search.tried]
+        self.tried += search.record()
 
 
 def _has_scarce_classes(rows: Rows) -> bool:

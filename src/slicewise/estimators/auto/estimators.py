@@ -15,23 +15,29 @@ from slicewise.core.rows import Rows
 from slicewise.core.seeds import as_seed
 from slicewise.estimators.auto.blend import prepared
 from slicewise.estimators.auto.building import build_blend
-from slicewise.estimators.auto.choosing import LEAST_ROWS_TO_SEARCH, Choice, Chooser
+from slicewise.estimators.auto.choosing import Choice, Chooser
 from slicewise.estimators.auto.members import Members
+from slicewise.estimators.auto.pictures import SEARCHED, AutoPictureFeatures
 from slicewise.estimators.auto.planning import SearchedSettings
+from slicewise.estimators.auto.trials import LEAST_ROWS_TO_SEARCH
 from slicewise.estimators.flat import FlatClassifier, FlatRegressor
 from slicewise.estimators.method import Method, Settings
 from slicewise.learners.kernel import AFFORDABLE_ROWS
 from slicewise.representations.frames import FrameEncoder
+from slicewise.representations.pictures.features import PictureFeatures, checked_pixels
 
 
 class _AutoSlice(BaseEstimator):
     learns_from_unlabelled_rows = True
     conditions_its_rows = True
     takes_rows = True
+    settings_: Settings
+    search_: list[dict[str, Any]]
 
     def __init__(
         self,
         *,
+        image_shape: tuple[int, ...] | None = None,
         max_slice_size: int = 3000,
         try_flat: bool = True,
         flat_rows: int | None = None,
@@ -39,6 +45,7 @@ class _AutoSlice(BaseEstimator):
         n_jobs: int | None = None,
         random_state: Any = 0,
     ):
+        self.image_shape = image_shape
         self.max_slice_size = max_slice_size
         self.try_flat = try_flat
         self.flat_rows = flat_rows
@@ -55,9 +62,13 @@ class _AutoSlice(BaseEstimator):
         """Rows whose `y` is None or NaN are unlabelled. Rows of one group are held out together."""
         self._validate_params()
         classify, encoder, copy_ids = is_classifier(self), None, None
-        if is_mixed_frame(X):
+        task = "classification" if classify else "regression"
+        if self.image_shape is not None:
+            X = checked_pixels(self, X, reset=True)
+            encoder, tried = self._picture_features(task, X, y, sample_weight, groups)
+            X = encoder.transform(X)
+        elif is_mixed_frame(X):
             validate_data(self, X, skip_check_array=True)
-            task = "classification" if classify else "regression"
             encoder = FrameEncoder(task, as_seed(self.random_state))
             X, copy_ids = encoder.fit_encode(X, y, groups)
         else:
@@ -66,11 +77,28 @@ class _AutoSlice(BaseEstimator):
         self._fit_blend(Rows.read(X, y, classify=classify, **extras), None)
         if encoder:
             self.best_estimator_.steps.insert(0, ("encoder", encoder))
+        if isinstance(encoder, PictureFeatures):
+            chosen = {name: getattr(encoder, name) for name in SEARCHED}
+            self.settings_ = self.settings_ | {"pictures": chosen}
+            self.search_ = tried + self.search_
         return self
+
+    def _picture_features(
+        self, task: str, X: Array, *target: Any
+    ) -> tuple[PictureFeatures, list[Any]]:
+        """Fitted, with the candidates that were tried."""
+        common: dict[str, Any] = {"n_jobs": self.n_jobs, "random_state": as_seed(self.random_state)}
+        if settings := (self.settings or {}).get("pictures"):
+            return PictureFeatures(self.image_shape, **settings, **common).fit(X), []
+        search = AutoPictureFeatures(self.image_shape, task=task, **common).fit(X, *target)
+        return search.best_, search.search_
 
     def fit_rows(self, rows: Rows, choice: Choice | None = None) -> None:
         """As the engine's learner. A study passes the `choice` that it made on these rows."""
         self._validate_params()
+        if self.image_shape is not None:
+            self.fit(rows.X, rows.labels, rows.weights, rows.groups)
+            return
         self.n_features_in_ = rows.X.shape[1]
         self._fit_blend(rows.with_own_classes(), choice)
 
@@ -112,6 +140,8 @@ class AutoSliceClassifier(ClassifierMixin, _AutoSlice):
 
     Parameters
     ----------
+    image_shape : each row is a picture of (rows, columns) or (rows, columns, 3) pixels. The
+        members then see `PictureFeatures`, whose settings are searched first.
     max_slice_size : the most rows in a slice. Time grows with its square. Rows that fit one
         slice get one flat kernel.
     try_flat : also try boosting and the linear model. Without, the kernel is the only member.

@@ -70,7 +70,7 @@ class Members:
         model = kind(
             clusterer=UNSCALED,
             overlap=settings["overlap"],
-            n_blended=settings["overlap"] + 1,
+            n_blended=settings.get("n_blended", settings["overlap"] + 1),
             max_slice_size=settings["slice_rows"],
             view=RandomPlaces() if settings.get("random_slices") else None,
             n_jobs=self.n_jobs,

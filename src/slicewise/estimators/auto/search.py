@@ -1,10 +1,11 @@
-"""A coordinate search over the kernel member's representation and kernel."""
+"""A coordinate search over the settings of a representation and a kernel."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.extmath import row_norms
 
 from slicewise.core.arrays import Array, Matrix, extremes
 from slicewise.core.conditioning import Conditioner
@@ -22,10 +23,19 @@ _LADDERS: dict[str, tuple[Any, ...]] = {
     "gamma": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0),
     "alpha": (1e-7, 1e-6, 1e-5, 1e-4, 0.002, 0.01, 0.05, 0.25, 1.0, 5.0),
     "relevance": (0, 1, 3),
+    "grid": (2, 3, 5, 7, 9, 12),
 }
 _NARROW = {"standardise": True, "n_axes": None, "whiten": 0.0, "kernel": "matern"}
 # Settings for columns that are weighted by what they gave boosting.
 FOCUSED = _NARROW | {"focus": 0.5, "warp": None, "unit_rows": False, "alpha": 0.25}
+
+
+def are_directions(X: Matrix) -> bool:
+    """Wide rows of length one around zero, as from an embedding model or `PictureFeatures`."""
+    if sparse.issparse(X) or X.shape[1] <= _WIDE:
+        return False
+    sample = X[:: X.shape[0] // 1000 + 1]
+    return bool(np.allclose(row_norms(sample), 1, atol=0.01) and (sample < 0).mean() > 0.2)
 
 
 def starting_settings(X: Matrix) -> Settings:
@@ -34,6 +44,8 @@ def starting_settings(X: Matrix) -> Settings:
     settings |= {"relevance": 0, "rotate": False, "gamma": 1.0, "alpha": 0.05}
     if X.shape[1] <= _WIDE:
         return settings
+    if are_directions(X):
+        return settings | {"standardise": False, "n_axes": _LADDERS["n_axes"][-1], "kernel": "rbf"}
     sample = X[:: X.shape[0] // 1000 + 1]
     sample = Conditioner.for_stray_units(sample).transform(sample)
     ranges = np.nan_to_num(np.ptp(extremes(sample), axis=0))
@@ -56,7 +68,7 @@ class Search:
         start: Settings,
         margin: float = MARGIN,
     ):
-        self._trials, self._build, self._margin = trials, build, margin
+        self._trials, self._build, self.margin = trials, build, margin
         self.tried: list[tuple[Settings, Array]] = []
         self.best, (self.errors,) = start, self._errors_of([start])
 
@@ -64,13 +76,16 @@ class Search:
     def error(self) -> float:
         return float(self.errors.mean())
 
+    def record(self) -> list[dict[str, Any]]:
+        return [settings | {"error": float(errors.mean())} for settings, errors in self.tried]
+
     def briefly(self) -> None:
         """For a kernel that seconds another member."""
         self.attempt({"warp": "rank"}, {"kernel": "laplace"})
         self.attempt({"warp": "rank"}, {"kernel": "laplace"})
-        self._climb("alpha")
-        self._climb("focus")
-        self._climb("gamma")
+        self.climb("alpha")
+        self.climb("focus")
+        self.climb("gamma")
 
     def thoroughly(self, has_gains: bool) -> None:
         wide = self.best["n_axes"] is not None
@@ -82,27 +97,27 @@ class Search:
             self.attempt(*({"warp": warp} for warp in warps))
             self.attempt({"unit_rows": not self.best["unit_rows"]})
             for key in ("n_axes", "whiten") if wide else ("focus", "whiten")[not has_gains :]:
-                self._climb(key)
+                self.climb(key)
             self.tune_kernel()
             if self.best["relevance"]:
                 self.attempt({"rotate": not self.best["rotate"]})
-                self._climb("relevance")
+                self.climb("relevance")
             elif is_first:
                 self.attempt({"relevance": 1, "rotate": True})
             if self.best is before:
                 break
 
     def tune_kernel(self) -> None:
-        self._climb("gamma")
-        self._climb("alpha")
+        self.climb("gamma")
+        self.climb("alpha")
         # A wider kernel needs a smaller penalty, so the best settings lie along a diagonal.
-        self._climb("gamma", "alpha")
+        self.climb("gamma", "alpha")
         self.attempt(*({"kernel": name} for name in KERNELS))
 
     def polish(self) -> None:
         """On many rows, which bear a more flexible model than a sample does."""
         if self.best["n_axes"]:
-            self._climb("n_axes")
+            self.climb("n_axes")
         steps = self._step(("alpha",), -1), self._step(("gamma", "alpha"), -1)
         candidates = [self.best | step for step in steps if step]
         # Blending the slices' answers averages noise away, so a near tie goes to the lower penalty.
@@ -116,7 +131,7 @@ class Search:
     def attempt(self, *changes: Settings) -> bool:
         candidates = [self.best | change for change in changes]
         scored = zip(candidates, self._errors_of(candidates), strict=True)
-        better = [pair for pair in scored if clearly_lower(pair[1], self.errors, self._margin)]
+        better = [pair for pair in scored if clearly_lower(pair[1], self.errors, self.margin)]
         if better:
             self.best, self.errors = min(better, key=lambda pair: pair[1].mean())
         return bool(better)
@@ -127,7 +142,7 @@ class Search:
             self.tried += zip(new, self._trials.errors(list(map(self._build, new))), strict=True)
         return [self.tried[(known + new).index(settings)][1] for settings in candidates]
 
-    def _climb(self, *keys: str) -> None:
+    def climb(self, *keys: str) -> None:
         """Step these settings up or down their ladders together, for as long as that helps."""
         while self.attempt(*filter(None, (self._step(keys, 1), self._step(keys, -1)))):
             pass

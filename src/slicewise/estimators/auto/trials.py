@@ -16,11 +16,11 @@ from slicewise.core.temperature import fit_sharpness, softmax_rows
 from slicewise.core.threads import parallel_map
 from slicewise.decompositions.clusters import Clusters
 from slicewise.decompositions.plan import Slice
-from slicewise.estimators.auto.features import KernelFeatures
 
+LEAST_ROWS_TO_SEARCH = 20
 _SHARPNESS_ROWS = 1000
 _SHARPNESS_SHARE = 4
-Candidate = tuple[KernelFeatures, Estimator]
+Candidate = tuple[Estimator, Estimator]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,11 @@ class Trials:
             if key not in self._parts
         }
         jobs = [(key, scored) for key in new for scored in self._turns(new[key])]
-        cuts = parallel_map(lambda job: self._cut(new[job[0]], job[1]), jobs, self.n_jobs)
+        n_first = int(self._cut_once and not self._slices)
+        cuts = [self._cut(new[key], scored) for key, scored in jobs[:n_first]]
+        cuts += parallel_map(
+            lambda job: self._cut(new[job[0]], job[1]), jobs[n_first:], self.n_jobs
+        )
         for (key, _), parts in zip(jobs, cuts, strict=True):
             self._parts.setdefault(key, []).extend(parts)
         scores = np.empty((len(candidates), len(self.rows), self.rows.n_outputs))
@@ -73,14 +77,14 @@ class Trials:
         parallel_map(judge, sorted(tasks, key=lambda task: -len(task[1].rows)), self.n_jobs)
         return [self._errors(each) for each in scores]
 
-    def _turns(self, features: KernelFeatures) -> list[Array]:
+    def _turns(self, features: Estimator) -> list[Array]:
         """A representation that learns from the target is judged on rows that it did not see."""
-        if not features.relevance:
+        if not getattr(features, "relevance", 0):
             return [self.rows.labelled]
         folds = [self.rows.inner_folds == fold for fold in range(INNER_FOLDS)]
         return [fold for fold in folds if fold.any()]
 
-    def _cut(self, features: KernelFeatures, scored: Array) -> list[_Part]:
+    def _cut(self, features: Estimator, scored: Array) -> list[_Part]:
         labels = (self.rows if scored.all() else replace(self.rows, labelled=~scored)).labels
         rows = replace(self.rows, X=clone(features).fit(self.rows.X, labels).transform(self.rows.X))
         if self.slicing is None:

@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pandas as pd
 
-from slicewise.columns.column import Column
+from slicewise.columns.column import Column, given_columns
 from slicewise.columns.reader import RowReader
 from slicewise.reporting.tracking import shipped_loader
 from slicewise.representations.coding import encoder_of
@@ -30,14 +30,23 @@ class Environment:
 
 def description_of(model: Any) -> str:
     """For the model's page, which does not show a signature. As code, so that names stay text."""
-    inputs = [f"{column.name}: {column.kind}" for column in model.columns or []]
+    inputs = [
+        f"{name}: {model.columns[own[0]].kind}"
+        for name, own in given_columns(model.columns or []).items()
+    ]
+    heading = "**Inputs**, as raw cells; any may be blank:" if inputs else "**Inputs**:"
+    if model.pictures:
+        inputs = [
+            "pictures, each a file in base64",
+            f"or an array of the shape {model.pictures.shape}",
+        ]
     inputs = inputs or [f"{model.n_features_in_} numbers a row"]
     explained = model.explain_values(
         model.read(example := _example(model), RowReader(model.columns or [])), example
     )
     return "\n\n".join(
         [
-            "**Inputs**, as raw cells; any may be blank:",
+            heading,
             _as_code(inputs),
             '**Outputs**: the prediction or, with `params={"explain": true}`, these columns:',
             _as_code(["row", *explained]),
@@ -82,12 +91,17 @@ def _signature(model: Any) -> Any:
     from mlflow.models import ModelSignature
     from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
-    inputs = [ColSpec(AnyType(), column.name, required=False) for column in model.columns or []]
+    inputs = [
+        ColSpec(AnyType(), name, required=False) for name in given_columns(model.columns or [])
+    ]
     inputs = inputs or [ColSpec(AnyType()) for _ in range(model.n_features_in_)]
     kind = "f" if model.classes_ is None else model.classes_.dtype.kind
     output = ColSpec({"f": "double", "i": "long", "b": "boolean"}.get(kind, "string"), "prediction")
     explain = ParamSpec("explain", "boolean", False)
-    return ModelSignature(Schema(inputs), Schema([output]), ParamSchema([explain]))
+    # No schema admits both files and arrays.
+    return ModelSignature(
+        None if model.pictures else Schema(inputs), Schema([output]), ParamSchema([explain])
+    )
 
 
 def _example(model: Any) -> Any:
@@ -96,12 +110,14 @@ def _example(model: Any) -> Any:
         return np.zeros((1, model.n_features_in_))
     features = encoder_of(model.representation[0]).features_
     means = {feature.column: feature.fill for feature in features if feature.part == "value"}
-    return pd.DataFrame(
-        [{column.name: _cell(column, means.get(n, 0.0)) for n, column in enumerate(model.columns)}]
-    )
+    row = {}
+    for name, positions in given_columns(model.columns).items():
+        cells = [_cell(model.columns[n], means.get(n, 0.0)) for n in positions]
+        row[name] = cells if model.columns[positions[0]].kind == "embedding" else cells[0]
+    return pd.DataFrame([row])
 
 
 def _cell(column: Column, mean: float) -> Any:
-    if column.kind == "number":
+    if column.kind in ("number", "embedding"):
         return float(f"{mean:.3g}")
     return column.show(round(mean)) if column.kind in ("date", "flag") else f"a {column.kind}"

@@ -50,6 +50,7 @@ def run(job: Job) -> None:
         assembler.scoring.decision_costs(final.estimator),
         Novelty.fit(encoder_of(steps[0]).transform(sample), fold.seed),
         _intervals(job, prepared, final, steps[0]) if dataset.classes is None else None,
+        dataset.pictures,
     )
     save(model, job.outputs["model"])
     write_yaml(job.outputs["description"], _description(model, final))

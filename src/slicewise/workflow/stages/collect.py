@@ -1,15 +1,15 @@
 """Collect each row's slice and out-of-fold predictions in one table for people."""
 
-from itertools import chain
-
 import numpy as np
+import pandas as pd
 
-from slicewise.core.arrays import Array
+from slicewise.core.arrays import Array, blocks
 from slicewise.core.rows import blank_out
 from slicewise.data.folds import left_to_final_model
 from slicewise.evaluation.out_of_fold import out_of_fold
 from slicewise.evaluation.results import read_predictions, read_table
-from slicewise.files.writing import read_json, write_csv
+from slicewise.files.frames import write_frames
+from slicewise.files.writing import read_json
 from slicewise.models.saving import load_own
 from slicewise.workflow.job import Job
 from slicewise.workflow.stages.prepared import Prepared
@@ -19,7 +19,10 @@ def run(job: Job) -> None:
     prepared, summary = Prepared.read(job, with_values=True), read_json(job.input("summary"))
     dataset, names = prepared.dataset, job.settings["names"]
     labels = dataset.y if dataset.classes is None else dataset.classes[dataset.y]
-    table = {"row": dataset.row_numbers, "label": blank_out(labels, dataset.labelled)}
+    table = {"row": dataset.row_numbers}
+    if dataset.files is not None:
+        table["file"] = dataset.files
+    table["label"] = blank_out(labels, dataset.labelled)
     if dataset.given_test.any():
         table["part"] = np.where(dataset.given_test, "test", "train")
     if summary["clustered"]:
@@ -36,9 +39,8 @@ def run(job: Job) -> None:
                 table["sliced_prediction"] = columns["prediction"]
             else:
                 table["prediction"], further = columns.pop("prediction"), columns
-    table |= further
-    rows = zip(*(column.tolist() for column in table.values()), strict=True)
-    write_csv(job.outputs["table"], chain([list(table)], rows))
+    frame = pd.DataFrame(table | further)
+    write_frames(job.outputs["table"], (frame.iloc[block] for block in blocks(len(frame), 100_000)))
 
 
 def _out_of_fold(prepared: Prepared, held_out_path: str, model_path: str) -> dict[str, Array]:

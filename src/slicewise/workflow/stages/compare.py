@@ -71,6 +71,7 @@ def run(job: Job) -> None:
         "clustered": next(iter(featured), None),
         "profiled": profiled,
         "maps": [{"model": name} | profiles[name]["map"] for name in profiled[:1] + trees[:1]],
+        "pictures": {name: profiles[name].get("pictures") for name in profiled + trees[:1]},
         "models": details,
         "recipes": contest.recipes,
     }

@@ -12,6 +12,7 @@ from slicewise.data.dataset import Dataset
 from slicewise.data.folds import final_fold
 from slicewise.decompositions.segments import SegmentRouter
 from slicewise.evaluation.details import target_text
+from slicewise.evaluation.pictures import strip, typical_members
 from slicewise.evaluation.rules import RuleFinder
 from slicewise.files.writing import write_json
 from slicewise.models.routing import apply_steps, routing_model
@@ -26,6 +27,7 @@ OF_ONE_MODEL = True
 _SAMPLE_ROWS = 5000
 _SILHOUETTE_ROWS = 1500
 _MAP_POINTS = 2000
+_SLICE_PICTURES = 6
 
 
 def run(job: Job) -> None:
@@ -40,7 +42,7 @@ def run(job: Job) -> None:
     steps = [encoder_of(steps[0])] if isinstance(steps[0], TableCoder) else steps
     X = dense(apply_steps([*steps, *(routing[0] if routing else [])], dataset.parsed[rows]))
     shown = slice(None, None, len(rows) // _MAP_POINTS + 1)
-    profile = {
+    profile: dict[str, Any] = {
         "silhouette": None if slices is None or model.is_readable else _silhouette(X, slices),
         "slices": [] if slices is None else _slices(dataset, rows, slices, model),
         "map": {
@@ -49,7 +51,21 @@ def run(job: Job) -> None:
             "slices": None if slices is None else slices[shown],
         },
     }
+    if dataset.pictures:
+        profile["pictures"] = _pictures(dataset, rows, X, slices, len(model.slice_names()))
     write_json(job.outputs["profile"], profile)
+
+
+def _pictures(
+    dataset: Dataset, rows: Array, X: Array, slices: Array | None, n_slices: int
+) -> list[str | None]:
+    """The typical members of each slice or, for a model that slices the classes, of each class."""
+    if slices is not None:
+        groups, count = [slices == number for number in range(n_slices)], _SLICE_PICTURES
+    else:
+        labels = np.where(dataset.labelled[rows], dataset.y[rows], -1)
+        groups, count = [labels == code for code in range(labels.max() + 1)], 1
+    return [strip(dataset, rows[typical_members(X, inside, count)]) for inside in groups]
 
 
 def _positions(X: Array) -> Array:

@@ -11,9 +11,11 @@ from filelock import FileLock
 from scipy import sparse
 from sklearn.utils import get_tags
 
+from slicewise.columns.column import given_columns
 from slicewise.columns.reader import find_column, require_column
 from slicewise.config.components import build
 from slicewise.core.arrays import Estimator, Matrix
+from slicewise.core.errors import InputError
 from slicewise.core.rows import Rows
 from slicewise.core.seeds import seeded_clone
 from slicewise.core.threads import one_native_thread
@@ -31,16 +33,30 @@ OF_ONE_MODEL = True
 
 def _steps(recipe: dict[str, Any], dataset: Dataset) -> list[Estimator]:
     names = [column.name for column in dataset.columns or []]
-    use = [names.index(require_column(name, names, "feature")) for name in recipe["columns"] or []]
+    given = given_columns(dataset.columns or []) | {name: [n] for n, name in enumerate(names)}
+    use = [
+        n for name in recipe["columns"] or [] for n in given[require_column(name, given, "feature")]
+    ]
     if recipe["raw"]:
         return [RawColumn(use[0])]
     kinds = [column.kind for column in dataset.columns or []]
+    steps = [_with_image_shape(step, dataset) for step in build(recipe["steps"])]
     if recipe["coded"]:
-        return [TableCoder(kinds or None, use or None), *build(recipe["steps"])]
+        return [TableCoder(kinds or None, use or None), *steps]
     # A column that is missing fails the segmented model alone.
     present = filter(None, (find_column(name, names) for name in recipe["segment_columns"]))
     segment_columns = [names.index(name) for name in present]
-    return [TableEncoder(kinds or None, use or None, segment_columns), *build(recipe["steps"])]
+    return [TableEncoder(kinds or None, use or None, segment_columns), *steps]
+
+
+def _with_image_shape(step: Estimator, dataset: Dataset) -> Estimator:
+    if getattr(step, "image_shape", ()) is not None:
+        return step
+    if dataset.pictures is None:
+        raise InputError(
+            "The rows are no pictures. If they are flat ones, give the step an `image_shape`."
+        )
+    return step.set_params(image_shape=dataset.pictures.shape)
 
 
 def _warm_up(step: Estimator, n_rows: int) -> None:
@@ -66,9 +82,9 @@ def _fit_transform(step: Estimator, X: Matrix, target: Rows) -> Matrix:
         return step.fit_transform(X, target)
     if not get_tags(step).target_tags.required:
         return step.fit_transform(X)
-    labelled = step.fit_transform(X[target.known], target.y[target.known])
     if target.labelled.all():
-        return labelled
+        return step.fit_transform(X, target.y)
+    labelled = step.fit_transform(X[target.known], target.y[target.known])
     parts = [labelled, step.transform(X[~target.labelled])]
     stacked = sparse.vstack(parts, "csr") if sparse.issparse(labelled) else np.vstack(parts)
     return stacked[np.argsort(np.argsort(~target.labelled, kind="stable"))]

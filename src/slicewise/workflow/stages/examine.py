@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from slicewise.columns.column import given_columns
 from slicewise.core.arrays import Array, Estimator
 from slicewise.core.parsed import Parsed
 from slicewise.core.seeds import sample_of
@@ -19,6 +20,7 @@ from slicewise.evaluation.importance import (
     rows_to_shuffle,
 )
 from slicewise.evaluation.out_of_fold import OutOfFold, out_of_fold
+from slicewise.evaluation.pictures import worst_mistakes
 from slicewise.evaluation.results import read_predictions
 from slicewise.evaluation.weak_spots.search import find_weak_spots, meets
 from slicewise.evaluation.weak_spots.weaknesses import HeldOut
@@ -41,12 +43,17 @@ _INTERVAL_ROWS = 20_000
 
 def run(job: Job) -> None:
     is_table, choice = Prepared.read(job).dataset.columns, read_json(job.input("choice"))
-    findings: dict[str, Any] = {"weak_spots": None, "importances": [], "intervals": None}
+    findings: dict[str, Any] = {
+        "weak_spots": None,
+        "importances": [],
+        "intervals": None,
+        "mistakes": [],
+    }
     if choice["winner"] and not choice.get("kept_earlier_model") and is_table:
         prepared = Prepared.read(job, with_values=True)
         own = _of_model(job, choice["winner"])
         assembler = Assembler(own, prepared)
-        if prepared.dataset.X.shape[1] <= MAX_COLUMNS:
+        if len(given_columns(is_table)) <= MAX_COLUMNS:
             held_out = out_of_fold(
                 prepared.folds, read_predictions(own.input("predictions"), prepared.dataset.classes)
             )
@@ -54,6 +61,18 @@ def run(job: Job) -> None:
             findings["importances"] = _importances(own, assembler)
         if prepared.dataset.classes is None:
             findings["intervals"] = _intervals(prepared, load_own(job.input("model")))
+    if (
+        choice["winner"]
+        and not choice.get("kept_earlier_model")
+        and Prepared.read(job).dataset.pictures
+    ):
+        prepared = Prepared.read(job, with_values=True)
+        results = read_predictions(
+            _of_model(job, choice["winner"]).input("predictions"), prepared.dataset.classes
+        )
+        findings["mistakes"] = worst_mistakes(
+            prepared.dataset, out_of_fold(prepared.tests, results)
+        )
     names = _WEAK_SPOT_COLUMNS.split()
     spots = [[spot[name] for name in names] for spot in findings["weak_spots"] or []]
     write_csv(job.outputs["weak_spots"], [names, *spots])
@@ -111,7 +130,7 @@ def _weak_spots(
 
 def _importances(job: Job, assembler: Assembler) -> list[dict[str, Any]]:
     prepared, scoring = assembler.prepared, assembler.scoring
-    names = [column.name for column in prepared.dataset.columns or []]
+    columns = given_columns(prepared.dataset.columns or [])
 
     def losses(estimator: Estimator, steps: list[Any], y: Array, values: Parsed) -> Array:
         X, *view = (apply_steps(own, values) for own in steps)
@@ -119,18 +138,22 @@ def _importances(job: Job, assembler: Assembler) -> list[dict[str, Any]]:
         return scoring.metric.losses(scoring.predictions(y, *answers))
 
     keys = ("steps", "view_steps") if assembler.recipe["routes_on_view"] else ("steps",)
-    increases, units, n_wanted = [], [], rows_to_shuffle(len(names))
+    increases, units, n_wanted = [], [], rows_to_shuffle(len(columns))
     for fold in prepared.tests:
         rows = sample_of(fold.test, n_wanted, fold.seed)
         steps = [fetch(job.input(key), fold.name) for key in keys]
         of_fold = partial(
             losses, assembler.assemble(fold).estimator, steps, prepared.dataset.y[rows]
         )
-        increases.append(loss_increases(prepared.dataset.parsed[rows], of_fold, fold.seed))
+        increases.append(
+            loss_increases(
+                prepared.dataset.parsed[rows], list(columns.values()), of_fold, fold.seed
+            )
+        )
         units.append(prepared.units[rows])
         if (n_wanted := n_wanted - len(rows)) < len(rows) / 2:
             break
-    found = importances(names, np.hstack(increases), np.concatenate(units))
+    found = importances(list(columns), np.hstack(increases), np.concatenate(units))
     return [entry for entry in found if not np.isnan(entry["importance"])]
 
 

@@ -4,30 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from slicewise.data import builtin
 from slicewise.data.copies import find_copies
-from slicewise.data.dataset import Dataset
 from slicewise.data.folds import final_fold, make_folds, split_kind
+from slicewise.data.loading import load_dataset
 from slicewise.data.reading_summary import describe_reading
 from slicewise.data.screening import giveaways
 from slicewise.data.specs import DataSpec
 from slicewise.data.split_summary import describe_split
-from slicewise.data.user_table import load_table
 from slicewise.data.wild_cells import find_wild_cells
 from slicewise.files.store import new_store
 from slicewise.workflow.job import Job
-
-
-def _load(spec: DataSpec, files: list[str], seed: int) -> Dataset:
-    if spec.source == "table":
-        return load_table(spec, files[0], files[1] if spec.test else None)
-    if spec.source == "digits":
-        return builtin.digits()
-    if spec.source == "s-thing":
-        return builtin.s_thing(seed)
-    if spec.source == "blobs":
-        return builtin.blobs(spec.separation, seed)
-    return builtin.images(spec.source, files)
 
 
 def _files(job: Job, spec: DataSpec) -> list[str]:
@@ -45,7 +31,7 @@ def _files(job: Job, spec: DataSpec) -> list[str]:
 def run(job: Job) -> None:
     data = job.settings["data"]
     spec, seed = DataSpec.model_validate(data["spec"]), data["seed"]
-    dataset = _load(spec, _files(job, spec), seed)
+    dataset = load_dataset(spec, _files(job, spec), seed)
     copies, wild = find_copies(dataset), find_wild_cells(dataset)
     folds = make_folds(dataset, spec.split, seed, copies, wild.scored)
     n_copies = int((copies != np.arange(len(copies))).sum())
@@ -62,6 +48,7 @@ def run(job: Job) -> None:
         "unlabelled": int((~dataset.labelled).sum()),
         "columns": dataset.X.shape[1],
         "target": dataset.target,
+        "pictures": dataset.pictures and dataset.pictures.shape,
         "classes": None if dataset.classes is None else dataset.classes.tolist(),
         "digest": dataset.digest(),
         "split": split_kind(dataset, spec.split),

@@ -1,0 +1,1 @@
+"""Features of small pictures: edges and textures, pooled on a grid."""
