@@ -39,7 +39,7 @@ test-slow: $(READY)
 	.venv/bin/pytest -m slow
 
 benchmark: $(READY)
-	.venv/bin/uv pip install --quiet --python .venv --constraint constraints.txt --editable '.[peers]'
+	.venv/bin/uv pip install --quiet --python .venv --constraint constraints.txt --editable '.[peers,cnn]'
 	.venv/bin/python -m benchmarks $(ONLY)
 
 docs: $(READY)

@@ -28,6 +28,9 @@ models:
   hybrid: {method: hybrid, of: [graph, one-vs-rest]}
   discriminant: {method: discriminant, of: [one-vs-rest]}
   auto: {method: auto}
+  # On edges and textures in place of pixels. The study adds each one's flat twin.
+  auto-pictures: {method: auto, representation: pictures}
+  graph-pictures: {method: class_tree, split: kmeans, representation: pictures}
   svm: {learner: {name: svm, C: 10, cache_size: 2000}, representation: pca}
   # The usual baselines, on axes instead of 784 pixels.
   linear: {learner: linear, representation: axes}

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn.datasets import make_blobs
 
 ROOT = Path(__file__).parents[1]
@@ -28,6 +29,25 @@ def local_rules(n_rows=600, seed=0):
     angle = 2 * np.pi * cluster / 3
     y = offsets[:, 0] * np.cos(angle) + offsets[:, 1] * np.sin(angle) > 0
     return offsets + np.array([[0, 0], [12, 0], [0, 12]])[cluster], y.astype(int), cluster
+
+
+def strokes(n_pictures=180, shape=(16, 16), seed=0):
+    """Grey pictures of a short stroke, anywhere: flat, upright or diagonal."""
+    generator, y = np.random.default_rng(seed), np.arange(n_pictures) % 3
+    pictures = generator.integers(30, size=(n_pictures, *shape), dtype=np.uint8)
+    for picture, (down, across) in zip(
+        pictures, np.array([[0, 1], [1, 0], [1, 1]])[y], strict=True
+    ):
+        top, left = generator.integers(1, np.array(shape) - 6)
+        picture[top + down * np.arange(6), left + across * np.arange(6)] = 255
+    return pictures, np.array(["flat", "upright", "diagonal"])[y]
+
+
+def write_pictures(folder, pictures, labels):
+    for number, (picture, label) in enumerate(zip(pictures, labels, strict=True)):
+        (folder / label).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).save(folder / label / f"{number:03}.png")
+    return folder
 
 
 def mixed_table(n_rows=600, seed=0):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from samples import blobs, mixed_table
+from samples import blobs, mixed_table, strokes, write_pictures
 from scipy import sparse
 from sklearn.base import clone, is_regressor
 from sklearn.cluster import KMeans
@@ -50,6 +50,8 @@ ESTIMATORS = (
                 "favourite": None,
             }
         ),
+        "AutoPictureFeatures": sw.AutoPictureFeatures((2, 2)),
+        "PictureFeatures": sw.PictureFeatures((2, 2), straighten="rows"),
         "rules": sw.ScorecardRegressor(2),
         "sparse": sw.AutoSliceClassifier(
             settings={"members": ["linear"], "trend": False, "favourite": None}
@@ -92,6 +94,23 @@ def run_stored_config(folder):
     return {f"{path.parents[2].name}-{path.parent.name}": path for path in paths}
 
 
+def picture_model(folder):
+    write_pictures(folder / "pictures", *strokes(30, (8, 8)))
+    dataset = {
+        "table": str(folder / "pictures"),
+        "split": {"kind": "holdout", "selection_folds": 0},
+    }
+    features = [{"name": "slicewise.PictureFeatures", "grid": 2, "n_axes": 4}]
+    config = {"name": "p", "baselines": False, "datasets": {"p": dataset}, "models": {"m": {}}}
+    (folder / "study").mkdir()
+    in_process(
+        folder / "study",
+        config | {"representations": {"pictures": features}},
+        skip=("track", "report"),
+    )
+    return sw.load(folder / "study")
+
+
 def attributes(models, folder):
     """The names that the objects of each of slicewise's types have, anywhere in the models."""
     save(list(models), folder / "all.skops")
@@ -118,3 +137,4 @@ if __name__ == "__main__":
         study = run_stored_config(Path(scratch))
         for name in ("classes-segments", "numbers-boosting"):
             _store(name, sw.load(study[name]), ROWS[:4].to_dict("list"))
+        _store("pictures", picture_model(Path(scratch)), strokes(6, seed=1)[0])

@@ -2,12 +2,12 @@
 
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 
 from slicewise.core.arrays import Array
-from slicewise.core.losses import MARGIN
 from slicewise.core.rows import Rows
 from slicewise.core.seeds import as_seed
 from slicewise.decompositions.clusters import UNSCALED, Clusters
@@ -25,13 +25,14 @@ from slicewise.representations.pictures.features import (
 
 # The parameters that are searched, and where the search starts.
 SEARCHED = {"grid": 7, "straighten": None, "mirror": None, "shift": False}
-_SAMPLE_PIXELS = 5_000_000
+_SAMPLE_ROWS = (5000, 14_000)
+# Larger pictures get a smaller sample.
+_USUAL_PIXELS = 32 * 32
 _LEAST_SAMPLE_ROWS = 1500
-_SAMPLE_ROWS = 6000
 _SAMPLE_SLICE_ROWS = 1000
 _ALPHA = 0.05
 # In standard errors. A false symmetry can help a sample a little, and then harm the whole.
-_SURE_MARGIN = 3
+_MIRROR_MARGIN = 3
 
 
 class AutoPictureFeatures(TransformerMixin, BaseEstimator):
@@ -78,7 +79,8 @@ class AutoPictureFeatures(TransformerMixin, BaseEstimator):
 
     def _search(self, rows: Rows, seed: int) -> Search:
         n_pixels = rows.X.shape[1] // checked_shape(self.image_shape, rows.X.shape[1])[2]
-        n_rows = min(max(_SAMPLE_PIXELS // n_pixels, _LEAST_SAMPLE_ROWS), _SAMPLE_ROWS)
+        usual = np.clip(len(rows.known) // 4, *_SAMPLE_ROWS)
+        n_rows = int(max(usual * min(_USUAL_PIXELS / n_pixels, 1), _LEAST_SAMPLE_ROWS))
         sample = rows.take(rows.labelled_sample(n_rows, seed)).with_copy_ids().with_tamed_target()
         slicing = Clusters(UNSCALED, overlap=2, max_slice_size=_SAMPLE_SLICE_ROWS)
         is_large = len(sample) > 2 * _SAMPLE_SLICE_ROWS
@@ -88,10 +90,9 @@ class AutoPictureFeatures(TransformerMixin, BaseEstimator):
         def candidate(settings: Settings) -> Candidate:
             return self._features(settings, seed), kind(alpha=_ALPHA)
 
-        search = Search(trials, candidate, dict(SEARCHED), _SURE_MARGIN)
+        search = Search(trials, candidate, dict(SEARCHED))
         search.attempt(*({"straighten": way} for way in STRAIGHTENINGS))
-        search.attempt(*({"mirror": way} for way in MIRRORS))
-        search.margin = MARGIN
+        search.attempt(*({"mirror": way} for way in MIRRORS), margin=_MIRROR_MARGIN)
         search.climb("grid")
         search.attempt({"shift": True})
         return search
@@ -106,4 +107,5 @@ class AutoPictureFeatures(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
         return tags

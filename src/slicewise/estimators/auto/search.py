@@ -68,7 +68,7 @@ class Search:
         start: Settings,
         margin: float = MARGIN,
     ):
-        self._trials, self._build, self.margin = trials, build, margin
+        self._trials, self._build, self._margin = trials, build, margin
         self.tried: list[tuple[Settings, Array]] = []
         self.best, (self.errors,) = start, self._errors_of([start])
 
@@ -128,10 +128,11 @@ class Search:
             if errors.mean() < _NEAR_TIE * self.error:
                 self.best, self.errors = candidate, errors
 
-    def attempt(self, *changes: Settings) -> bool:
+    def attempt(self, *changes: Settings, margin: float | None = None) -> bool:
+        margin = margin or self._margin
         candidates = [self.best | change for change in changes]
         scored = zip(candidates, self._errors_of(candidates), strict=True)
-        better = [pair for pair in scored if clearly_lower(pair[1], self.errors, self.margin)]
+        better = [pair for pair in scored if clearly_lower(pair[1], self.errors, margin)]
         if better:
             self.best, self.errors = min(better, key=lambda pair: pair[1].mean())
         return bool(better)

@@ -16,7 +16,7 @@ from slicewise.core.seeds import as_seed, sample_of
 from slicewise.core.threads import one_native_thread, parallel_map
 from slicewise.representations.pictures.descriptor import Descriptor, Shape
 
-MIN_SIDE, MAX_SIDE = 2, 256
+MAX_SIDE = 256
 STRAIGHTENINGS = ("rows", "columns")
 MIRRORS = ("left-right", "up-down")
 _SAMPLE_PICTURES = 8000
@@ -40,9 +40,9 @@ def checked_shape(image_shape: Any, n_values: int) -> Shape:
     n_rows, n_columns, n_channels = map(int, (*shape, 1)[:3])
     if n_channels not in (1, 3):
         raise ValueError(f"image_shape {shape} must end in 1 or 3 channels. Put the channels last.")
-    if min(n_rows, n_columns) < MIN_SIDE or max(n_rows, n_columns) > MAX_SIDE:
+    if min(n_rows, n_columns) < 1 or max(n_rows, n_columns) > MAX_SIDE:
         raise ValueError(
-            f"A picture's sides must have {MIN_SIDE} to {MAX_SIDE} pixels; image_shape is {shape}. "
+            f"A picture's sides must have 1 to {MAX_SIDE} pixels; image_shape is {shape}. "
             "Resize the pictures."
         )
     if (expected := n_rows * n_columns * n_channels) != n_values:
@@ -161,6 +161,7 @@ class PictureFeatures(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 

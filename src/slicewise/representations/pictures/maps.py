@@ -58,16 +58,17 @@ def straightened(pictures: Array, usual_height: float, usual_width: float) -> Ar
         step_x = min(max((width / usual_width) ** (_WIDENING / 2), 1 / _MAX_STRETCH), _MAX_STRETCH)
         for y in range(n_rows):
             offset = (y - (n_rows - 1) / 2) * step_y
-            at_y = min(max(down + offset, 0.0), n_rows - 1.001)
+            at_y = min(max(down + offset, 0.0), n_rows - 1.0)
             top = int(at_y)
             start = across + slant * offset - (n_columns - 1) / 2 * step_x
             for channel in range(n_channels):
-                above, below = picture[channel, top], picture[channel, top + 1]
+                above, below = picture[channel, top], picture[channel, min(top + 1, n_rows - 1)]
                 for x in range(n_columns):
-                    at_x = min(max(start + x * step_x, 0.0), n_columns - 1.001)
+                    at_x = min(max(start + x * step_x, 0.0), n_columns - 1.0)
                     left = int(at_x)
-                    upper = above[left] + (at_x - left) * (above[left + 1] - above[left])
-                    lower = below[left] + (at_x - left) * (below[left + 1] - below[left])
+                    right = min(left + 1, n_columns - 1)
+                    upper = above[left] + (at_x - left) * (above[right] - above[left])
+                    lower = below[left] + (at_x - left) * (below[right] - below[left])
                     result[number, channel, y, x] = upper + (at_y - top) * (lower - upper)
     return result
 
