@@ -3,11 +3,13 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import slicewise
 
-ESTIMATORS = [getattr(slicewise, name)() for name in slicewise.__all__ if name[0].isupper()]
+pytestmark = pytest.mark.filterwarnings("ignore")  # The checks feed odd input on purpose.
+EVERY = {name: getattr(slicewise, name)() for name in slicewise.__all__ if name[0].isupper()}
+OF_PICTURES = [EVERY.pop(name) for name in ("PictureFeatures", "AutoPictureFeatures")]
 
 
 def expected_failures(estimator):
-    if type(estimator).__name__.endswith("PictureFeatures"):
+    if estimator in OF_PICTURES:
         reason = "It computes in single precision, where BLAS rounds by a row's place in its batch."
         return {f"check_methods_{kind}_invariance": reason for kind in ("subset", "sample_order")}
     if not type(estimator).__name__.startswith(("AutoSlice", "Boosting")):
@@ -18,10 +20,15 @@ def expected_failures(estimator):
     }
 
 
-@pytest.mark.filterwarnings("ignore")  # The checks feed odd input on purpose.
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures, xfail_strict=False)
-def test_scikit_learn_check(estimator, check, monkeypatch):
-    # The checks' rows have any length, so each is taken for a picture of one line.
+@parametrize_with_checks(
+    list(EVERY.values()), expected_failed_checks=expected_failures, xfail_strict=True
+)
+def test_scikit_learn_check(estimator, check):
+    check(estimator)
+
+
+@parametrize_with_checks(OF_PICTURES, expected_failed_checks=expected_failures)
+def test_scikit_learn_check_on_pictures_of_one_line(estimator, check, monkeypatch):
     for module in ("representations.pictures.features", "estimators.auto.pictures"):
         monkeypatch.setattr(
             f"slicewise.{module}.checked_shape", lambda _, n_values: (1, n_values, 1)

@@ -16,6 +16,7 @@ from stored import (
     answers,
     attributes,
     fitted,
+    picture_model,
     run_stored_config,
 )
 from studies import in_process
@@ -93,7 +94,7 @@ def test_no_stored_type_changes_its_attributes_without_a_migration(estimators, s
     Either way, `python tests/stored.py` then stores the files that are missing.
     """
     models = [model for model, _ in estimators.values()] + [*map(sw.load, study.values())]
-    today = attributes(models, tmp_path)
+    today = attributes([*models, picture_model(tmp_path)], tmp_path)
     assert today.keys() == PATHS.keys() - SKLEARN_TAGS
     assert attributes([sw.load(file)[0] for file in NEWEST.iterdir()], tmp_path) == today
     assert attributes([sw.load(file)[0] for file in STORED], tmp_path) == today
