@@ -15,6 +15,7 @@ rule embed_representation:
         "logs/{dataset}/embed/{representation}.log",
     benchmark:
         "logs/{dataset}/embed/{representation}.benchmark.tsv"
+    priority: 1
     threads: study.threads
     resources:
         **session.resources,

@@ -15,6 +15,8 @@ rule decompose_folds:
         "logs/{dataset}/decompose/{decomposition}.log",
     benchmark:
         "logs/{dataset}/decompose/{decomposition}.benchmark.tsv"
+    # The search of `auto` is here, and is a study's longest job.
+    priority: 2
     threads: study.threads
     resources:
         **session.resources,

@@ -1,13 +1,17 @@
 """The command line. It imports nothing heavy until a command runs."""
 
 import argparse
+import gc
 import sys
+from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
+from typing import Any
 
 from slicewise import __version__
 from slicewise.config.metric_names import METRIC_NAMES
 from slicewise.core.errors import InputError, redact
+from slicewise.workflow import launcher
 
 _TASKS = ["classification", "regression"]
 
@@ -112,10 +116,22 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _load(command: str) -> Any:
+    """Collecting garbage among the libraries, now and at the end, would take a third of a second."""
+    gc.disable()
+    try:
+        return import_module(f"slicewise.cli.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main(argv: list[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     try:
-        return int(import_module(f"slicewise.cli.{arguments.command}").command(arguments))
+        # Started first, so that it loads its libraries while this process does.
+        with launcher.running() if arguments.command == "run" else nullcontext():
+            return int(_load(arguments.command).command(arguments))
     except (InputError, OSError) as error:
         print(f"slicewise: {redact(str(error))}", file=sys.stderr)
         return 1

@@ -12,7 +12,20 @@ from slicewise.workflow.job import PREFIX
 
 LOG = "logs/snakemake.log"
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
-_BAR = "{desc} {n}/{total} {bar} {elapsed}"
+_LOG_LINE = re.compile(r"    log: logs/(\S+)\.log$")
+_STARTED = re.compile(r"    jobid: (\d+)")
+_FINISHED = re.compile(r"Finished jobid: (\d+)")
+_BAR = "jobs {n}/{total} {bar:20} {elapsed} {desc}"
+# A decomposition is named by its content, since models can share it.
+_PLANNERS = {"searchedsettings": "auto", "rulesegments": "scorecard"}
+
+
+def _job_name(log: str) -> str:
+    """Such as "train boosting", from the path of its log."""
+    stage, *names = log.split("/")[1:] or [log]
+    if names and stage in ("train", "decompose"):  # Without the shard, or the digest.
+        names[0] = names[0].rpartition("-")[0]
+    return " ".join([stage, *(_PLANNERS.get(name, name) for name in names)])
 
 
 def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int:
@@ -21,10 +34,11 @@ def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int
     log_path = folder / LOG
     log_path.parent.mkdir(exist_ok=True)
     pipes: dict[str, Any] = {"stdout": stdout, "stderr": subprocess.PIPE, "errors": "replace"}
-    explained = False
+    explained, latest = False, ""
+    running: dict[str, str] = {}
     with (
         log_path.open("a", encoding="utf-8") as log,
-        tqdm(desc="jobs", leave=False, bar_format=_BAR, total=1, mininterval=0.5) as bar,
+        tqdm(leave=False, bar_format=_BAR, total=1, mininterval=0.5) as bar,
         subprocess.Popen(call, cwd=folder, text=True, **pipes) as process,
     ):
         for line in process.stderr or ():
@@ -34,6 +48,14 @@ def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int
                 bar.update(int(progress[1]) - bar.n)
                 if bar.n == bar.total:
                     bar.close()  # The conclusion follows.
+            elif job := _LOG_LINE.match(line):
+                latest = _job_name(job[1])
+            elif job := _STARTED.match(line):
+                running[job[1]], latest = latest, ""
+                bar.set_description_str(", ".join(filter(None, running.values())))
+            elif job := _FINISHED.match(line):
+                running.pop(job[1], None)
+                bar.set_description_str(", ".join(filter(None, running.values())))
             elif line.startswith(PREFIX):
                 explained = True
                 bar.write(line.rstrip(), file=sys.stderr)

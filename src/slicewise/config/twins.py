@@ -1,11 +1,10 @@
 """Each sliced model's twin: the same rows, encoding, learner and calibration, in one slice."""
 
-import hashlib
-import json
 from typing import Any
 
 from slicewise.config.components import Recipe, build
 from slicewise.config.methods import METHODS, with_defaults
+from slicewise.files.digests import digest
 
 
 def add_twins(models: dict[str, Recipe]) -> dict[str, Recipe]:
@@ -53,8 +52,7 @@ def _with_columns_of(representation: Recipe, view: Recipe | None) -> Recipe:
 
 def named_by_content(representation: Recipe) -> Recipe:
     """For a representation that no config names."""
-    content = json.dumps(representation | {"name": None}, sort_keys=True).encode()
-    return representation | {"name": f"columns-{hashlib.sha256(content).hexdigest()[:8]}"}
+    return representation | {"name": f"columns-{digest(representation | {'name': None})[:8]}"}
 
 
 def _serves_as(recipe: Recipe, twin: Recipe) -> bool:

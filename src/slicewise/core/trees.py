@@ -10,7 +10,7 @@ import pandas as pd
 from slicewise.core.arrays import Array, Matrix, blocks, dense
 from slicewise.core.threads import parallel_map
 
-_TASK_ROWS = 2048
+_TASK_ROWS = 1024
 
 # As scikit-learn names them, for each node: left, right, feature_idx, num_threshold,
 # missing_go_to_left and value. A leaf's `left` is not positive.
@@ -115,8 +115,10 @@ class Trees:
         trees = self.root, self.first_leaf, self.depth, self.first_output
 
         def add(block: slice) -> None:
-            rows = np.ascontiguousarray(dense(X[block][:, self.columns]), float)
-            add_leaf_values(rows, *nodes, self.values, *trees, sums[block])
+            columns = np.ascontiguousarray(dense(X[block][:, self.columns]).T, float)
+            by_output = np.zeros((n_outputs, columns.shape[1]))
+            add_leaf_values(columns, *nodes, self.values, *trees, by_output)
+            sums[block] = by_output.T
 
         parallel_map(add, blocks(X.shape[0], _TASK_ROWS), n_jobs)
         return sums * self.factor

@@ -88,7 +88,9 @@ def make_folds(
             for pair in _split(dataset, copies, labelled, n_folds, split.test_size, seed + repeat)
         ]
     n_selection = split.selection_folds
-    if n_selection is None:
+    if n_selection is None and kind == "cv" and dataset.times is None:
+        n_selection = 0  # Every row is held out already.
+    elif n_selection is None:
         n_selection = 3 if len(labelled) < _ROWS_FOR_ONE_SELECTION_FOLD else 1
 
     def fold(name: str, role: Role, outer: int, train: Array, test: Array) -> Fold:

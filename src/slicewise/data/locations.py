@@ -96,15 +96,6 @@ def _hidden(secret: str, label: str, identity: str) -> str:
     return f"${{{name}}}"
 
 
-def files_in(folder: Path) -> list[Path]:
-    """Those of a data set that is a folder, without hidden ones such as `.part.crc`."""
-    files = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(filter(Path.is_file, files))
-
-
 def file_name(url: str) -> str:
     return PurePosixPath(unquote(urlsplit(url).path)).name or "table.csv"
 

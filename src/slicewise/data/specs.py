@@ -30,7 +30,7 @@ class Split(BaseModel):
         ge=0,
         le=20,
         description="Folds inside each training set, whose validation scores help to choose the "
-        "saved model. Default: 3, or 1 from 100,000 rows.",
+        "saved model. Default: none under cross-validation; else 3, or 1 from 100,000 rows.",
     )
     group: str | None = Field(
         None, description="A column whose rows stay on one side of every split."

@@ -95,6 +95,10 @@ def write_predictions(
     )
 
 
+def has_probabilities(path: str | Path) -> bool:
+    return bool(parquet.read_schema(path).names[-1].startswith("probability_"))
+
+
 def read_predictions(path: str | Path, classes: Array | None) -> dict[str, FoldResult]:
     """By fold."""
     table = read_table(path)

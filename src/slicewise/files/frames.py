@@ -23,11 +23,23 @@ def write_frames(path: str | Path, frames: Iterable[pd.DataFrame]) -> None:
             file.writelines([text.as_buffer(), b"\r\n"])
 
 
+def _text_fields(texts: Any) -> Any:
+    """Only those that may need quotes or a guard go through Python."""
+    special = pc.match_substring_regex(texts, r'^[^\pL\pN]|[,"\r\n]').fill_null(False)
+    distinct = texts.filter(special).dictionary_encode()
+    fields = pa.array(map(as_field, distinct.dictionary.to_pylist()), pa.string())
+    return pc.replace_with_mask(texts, special, fields.take(distinct.indices))
+
+
 def _fields(column: pd.Series) -> Any:
     if column.dtype.kind in "iuf":
         texts = pa.array(column.to_numpy(), from_pandas=True).cast(pa.string())
         if column.dtype.kind != "f" or not (column % 1 == 0).any():
             return texts
         return pc.replace_substring_regex(texts, r"^(-?\d+)$", r"\1.0")
+    if column.dtype == "str":
+        return _text_fields(
+            pa.table(column.to_frame()).column(0).combine_chunks().cast(pa.string())
+        )
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     return pa.array(map(as_field, distinct.tolist()), pa.string()).take(codes)

@@ -9,6 +9,7 @@ from slicewise.core.arrays import Array
 from slicewise.core.centres import quick_centres
 from slicewise.core.distances import nearest_centre
 from slicewise.core.threads import one_native_thread
+from slicewise.representations.axes import in_blocks
 from slicewise.representations.scaling import column_scales
 
 _CENTRES = 16
@@ -32,8 +33,13 @@ class Novelty:
         return cls(scale, centres, float(limit))
 
     def distances(self, X: Array) -> Array:
-        scaled = X * self.scale
-        return np.asarray(row_norms(scaled - self.centres[nearest_centre(scaled, self.centres)]))
+        def of_block(block: Array) -> Array:
+            scaled = block * self.scale
+            return np.asarray(
+                row_norms(scaled - self.centres[nearest_centre(scaled, self.centres)])
+            )
+
+        return in_blocks(of_block, X, None)
 
     def is_far(self, X: Array) -> Array:
         return self.distances(X) > self.limit * (1 + 1e-9)

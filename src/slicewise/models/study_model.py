@@ -104,21 +104,25 @@ class StudyModel:
 
     def explain_values(self, values: Parsed, cells: pd.DataFrame | None) -> pd.DataFrame:
         """The prediction, the probabilities, what decided, and whether the row is far from training."""
-        outputs = self.outputs(values)
+        X = apply_steps(self.representation[:1], values)
+        encoder = encoder_of(self.representation[0])
+        encoded = X if encoder is self.representation[0] else encoder.transform(values)
+        is_far = self.novelty.is_far(encoded) | encoder.has_wild_values(values)
+        X = apply_steps(self.representation[1:], X)
+        routed_on = None if self.view is None else apply_steps(self.view, values)
+        outputs = self.estimator.outputs(X, routed_on)
+        slices = nearest_slices(self.estimator, X if routed_on is None else routed_on)
         table: dict[str, Any] = {"prediction": self.decisions(outputs)}
         has_probabilities = hasattr(self.estimator, "predict_proba")
         for position, label in enumerate([] if self.classes_ is None else self.classes_):
             table[f"probability_{label}"] = outputs[:, position] if has_probabilities else np.nan
-        encoder = encoder_of(self.representation[0])
-        encoded = encoder.transform(values)
-        table["decided_by"] = self.deciders(values, table["prediction"])
-        table["far_from_training"] = self.novelty.is_far(encoded) | encoder.has_wild_values(values)
+        table["decided_by"] = self._deciders(slices, table["prediction"])
+        table["far_from_training"] = is_far
         if self.classes_ is None:
             ends = self.intervals(encoded, outputs[:, 0]).T if self.intervals else (np.nan, np.nan)
             table["lower"], table["upper"] = ends
         if self.is_readable and cells is not None:
-            points = self._contributions(values)
-            table["reasons"] = main_reasons(points, cells)
+            table["reasons"] = main_reasons(self._contributions(X, slices), cells)
         return pd.DataFrame(table)
 
     @property
@@ -148,13 +152,15 @@ class StudyModel:
 
     def contributions(self, rows: Any, toward: Any = None) -> pd.DataFrame:
         """As `ScorecardClassifier.contributions`, for a readable model."""
-        points = self._contributions(self._read_and_warn(rows), toward)
+        values = self._read_and_warn(rows)
+        points = self._contributions(
+            apply_steps(self.representation, values), self.slices(values), toward
+        )
         return points.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else points
 
-    def _contributions(self, values: Parsed, toward: Any = None) -> pd.DataFrame:
-        cards, segments = self.scorecards(), self.slices(values)
-        segments = np.zeros(len(values), int) if segments is None else segments
-        return cards.contributions(apply_steps(self.representation, values), segments, toward)
+    def _contributions(self, X: Array, segments: Array | None, toward: Any = None) -> pd.DataFrame:
+        segments = np.zeros(len(X), int) if segments is None else segments
+        return self.scorecards().contributions(X, segments, toward)
 
     def read(self, rows: Any, reader: RowReader) -> Parsed:
         """The rows' parsed values, which `outputs` takes."""
@@ -218,12 +224,14 @@ class StudyModel:
         names = [f"{column.name} = {column.show(value)}" for value in routed.router_.values]
         return [*names, "flat"]
 
-    def deciders(self, values: Parsed, predictions: Array) -> Array:
+    def _deciders(self, slices: Array | None, predictions: Array) -> Any:
         """For each row, its slice, or the nodes on the class tree's path to its prediction."""
-        if (slices := self.slices(values)) is not None:
-            return np.array(self.slice_names())[slices]
+        if slices is not None:
+            return pd.array(self.slice_names(), "str").take(slices)
         router = self.estimator.router_
         if not isinstance(router, TreeRouter):
-            return np.full(len(values), ALL_ROWS if self.is_readable else self.name)
+            return pd.array([ALL_ROWS if self.is_readable else self.name], "str").repeat(
+                len(predictions)
+            )
         paths = [_path_to(code, router) for code in range(len(self.classes_))]
-        return np.array(paths)[np.searchsorted(self.classes_, predictions)]
+        return pd.array(paths, "str").take(np.searchsorted(self.classes_, predictions))

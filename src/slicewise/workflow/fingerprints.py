@@ -1,8 +1,6 @@
 """The code and the libraries that a job depends on. Snakemake notices neither."""
 
 import ast
-import hashlib
-import json
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,10 +12,11 @@ from typing import Any
 
 import slicewise
 from slicewise.config.components import import_class, recipes_in
-from slicewise.data.locations import files_in
+from slicewise.files.digests import digest, file_digest
 from slicewise.workflow.job import module_folders
 
 _PACKAGE = Path(slicewise.__file__).parent
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _DISTRIBUTIONS = {
     "sklearn": "scikit-learn",
     "PIL": "pillow",
@@ -25,22 +24,6 @@ _DISTRIBUTIONS = {
     "yaml": "PyYAML",
     "arff": "liac-arff",
 }
-
-
-def digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
-
-
-def table_digest(path: Path) -> str:
-    """The parts' names count, as they give the order of the rows, and may hold a column's values."""
-    if not path.is_dir():
-        return file_digest(path)
-    return digest([[str(part.relative_to(path)), file_digest(part)] for part in files_in(path)])
 
 
 _source_digest = cache(file_digest)
@@ -60,7 +43,9 @@ def _imports(file: Path) -> frozenset[str]:
     except (SyntaxError, ValueError):  # A user's package may hold a file that is never imported.
         return frozenset()
     names = set()
-    for node in ast.walk(tree):
+    pending: list[Any] = list(tree.body)
+    for node in pending:  # Statements alone, which are a tenth of the nodes.
+        pending += [inner for block in _BLOCKS for inner in getattr(node, block, ())]
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and not node.level:

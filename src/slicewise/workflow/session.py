@@ -1,5 +1,6 @@
 """One call of Snakemake: each job's fingerprint, and what happens before and after the jobs."""
 
+import gc
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -108,7 +109,9 @@ class Session:
         with _stopping():
             self._lock = locks.hold_run_lock()
             claim_folder(self.study)
-        self._launcher = launcher.start()
+        self._launcher = launcher.running()  # It ends with this process.
+        self._launcher.__enter__()
+        gc.freeze()  # Or Python would spend its last half second collecting modules.
 
     def finish(self) -> None:
         """Say what was found, and exit with an error if a model failed."""

@@ -1,5 +1,6 @@
 """What a saved model needs in order to run where slicewise is not installed."""
 
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -23,17 +24,26 @@ _SHIPPED = (
 _NOT_FOR_PREDICTING = {"umap", "pynndescent", "rinnd"}
 
 
-def environment_of(model_file: str) -> Environment:
-    """Packages become requirements. slicewise, which no index has, and a user's modules go along."""
+@cache
+def _own_sources() -> dict[str, Path]:
     files = [
         _PACKAGE / "__init__.py",
         *(file for name in _SHIPPED for file in sorted((_PACKAGE / name).rglob("*.py"))),
     ]
-    sources = {file.relative_to(_PACKAGE.parent).as_posix(): file for file in files}
-    modules = [name.removesuffix(".py").replace("/", ".") for name in sources]
-    packages = (
-        reachable(modules)[1] - _NOT_FOR_PREDICTING | reachable(foreign_libraries(model_file))[1]
-    )
+    return {file.relative_to(_PACKAGE.parent).as_posix(): file for file in files}
+
+
+@cache
+def own_packages() -> set[str]:
+    """Those that slicewise's own code needs in order to predict."""
+    modules = [name.removesuffix(".py").replace("/", ".") for name in _own_sources()]
+    return reachable(modules)[1] - _NOT_FOR_PREDICTING
+
+
+def environment_of(model_file: str) -> Environment:
+    """Packages become requirements. slicewise, which no index has, and a user's modules go along."""
+    sources = dict(_own_sources())
+    packages = own_packages() | reachable(foreign_libraries(model_file))[1]
     requirements = set()
     for package in packages:
         if own := user_sources(package):

@@ -9,18 +9,26 @@ from slicewise.data.locations import (
     IMAGE_SETS,
     expand,
     file_name,
-    files_in,
     hide_secrets,
     is_url,
     without_secrets,
 )
 from slicewise.data.specs import DataSpec
-from slicewise.workflow.fingerprints import digest, table_digest
+from slicewise.files.digests import digest, files_in, path_digest
 
 _IMAGE_CELLS = 70_000 * 784
 _SMALL_CELLS = 100_000
 _UNKNOWN_CELLS = 10_000_000
 _BYTES_PER_CELL = {".csv": 4, ".tsv": 4, ".txt": 4, ".arff": 4, ".npy": 4}
+
+
+def file_identity(path: Path) -> str:
+    return f"{path.name} {path_digest(path)}"
+
+
+def identified(spec: DataSpec, identities: dict[str, str]) -> dict[str, Any]:
+    """The settings for reading a data set, with its files' identities in place of their paths."""
+    return spec.model_dump(include=set(DataSpec.model_fields)) | identities
 
 
 class Sources:
@@ -59,6 +67,6 @@ class Sources:
         if not (path.is_file() or path.is_dir()):
             raise ValueError(f"there is no file {path}. Paths start at the study's folder.")
         self.tables[role] = str(path)
-        self.identities[role] = f"{path.name} {table_digest(path)}"
+        self.identities[role] = file_identity(path)
         for file in files_in(path) if path.is_dir() else [path]:
             self.cells += file.stat().st_size // _BYTES_PER_CELL.get(file.suffix.lower(), 1)

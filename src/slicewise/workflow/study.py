@@ -14,10 +14,10 @@ from slicewise.config.methods import (
 from slicewise.config.readable import is_scorecard
 from slicewise.config.resolving import Resolver
 from slicewise.core.errors import InputError
-from slicewise.data.specs import DataSpec
+from slicewise.files.digests import digest
 from slicewise.reporting.tracking.location import store_identity
-from slicewise.workflow.fingerprints import code_of, digest, versions_for_the_record
-from slicewise.workflow.sources import Sources
+from slicewise.workflow.fingerprints import code_of, versions_for_the_record
+from slicewise.workflow.sources import Sources, identified
 
 Wildcards = Any
 
@@ -67,9 +67,9 @@ class Study:
 
     def data(self, w: Wildcards) -> dict[str, Any]:
         sources = self.sources[w.dataset]
-        spec = self.config.datasets[w.dataset].model_dump(include=set(DataSpec.model_fields))
+        spec = identified(self.config.datasets[w.dataset], sources.identities)
         local = {role: path if "{" in path else None for role, path in sources.tables.items()}
-        return {"spec": spec | sources.identities, "seed": self.config.seed, "local": local}
+        return {"spec": spec, "seed": self.config.seed, "local": local}
 
     def threads(self, w: Wildcards) -> int:
         return _MAX_THREADS if self.sources[w.dataset].cells > _CELLS_FOR_THREADS else 1

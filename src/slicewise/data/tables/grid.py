@@ -1,7 +1,8 @@
 """Finding the table in a grid of text cells: under any title, and above any closing remarks."""
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -13,40 +14,62 @@ from slicewise.core.errors import InputError
 from slicewise.data.tables.source import Source
 
 Row = tuple[int, list[str]]
+# A row, or a table of rows from this number on.
+Entry = tuple[int, Any]
 
 HEAD_ROWS = 60
 _CHUNK_CELLS = 1_000_000
 
 
 def frames_from_grid(
-    grid: Iterable[list[str]], source: Source, n_rows: int
+    grid: Iterable[list[str] | pa.Table], source: Source, n_rows: int
 ) -> Iterator[pd.DataFrame]:
-    """Chunks of stripped text, indexed by row number in the file. `n_rows` is an estimate."""
-    rows = islice(enumerate(grid, 1), (source.options.header_row or 1) - 1, None)
-    names, below = _header(rows, source)
+    """Chunks of stripped text, indexed by row number in the file. `n_rows` is an estimate.
+
+    The grid has a list for each row, or a table of text for a run of rows with several cells each.
+    """
+    entries = _numbered(grid)
+    first = source.options.header_row or 1
+    names, below = _header(entries, first, source)
     source.check_size(n_rows, len(names))
-    body = _table_rows(chain(below, rows), len(names), source)
     size = max(_CHUNK_CELLS // len(names), 100)
-    yield (chunk := _frame(islice(body, size), names))
-    while len(chunk) == size:
-        chunk = _frame(islice(body, size), names)
-        if len(chunk):
-            yield chunk
+    chunk, is_first = _Chunk(names), True
+    for entry in _table_rows(chain(below, entries), len(names), source):
+        chunk.add(*entry)
+        if len(chunk.numbers) >= size:
+            yield chunk.frame()
+            chunk, is_first = _Chunk(names), False
+    if chunk.numbers or is_first:
+        yield chunk.frame()
+
+
+def _numbered(grid: Iterable[list[str] | pa.Table]) -> Iterator[Entry]:
+    number = 1
+    for cells in grid:
+        yield number, cells
+        number += 1 if isinstance(cells, list) else len(cells)
+
+
+def _rows_of(number: int, cells: Any) -> Iterable[Row]:
+    if isinstance(cells, list):
+        return [(number, cells)]
+    return enumerate(map(list, zip(*cells.to_pydict().values(), strict=True)), number)
 
 
 def _filled(cells: list[str]) -> set[int]:
     return {position for position, cell in enumerate(cells) if cell.strip()}
 
 
-def _header(rows: Iterator[Row], source: Source) -> tuple[list[str], list[Row]]:
+def _header(entries: Iterator[Entry], first: int, source: Source) -> tuple[list[str], list[Row]]:
     """The names, and the rows below them that were read in the search."""
     seen: list[Row] = []
     head: list[Row] = []
-    for row in rows:
-        seen.append(row)
-        if filled := _filled(row[1]):
-            source.check_size(0, len(filled))
-            head.append(row)
+    for entry in entries:
+        for row in (row for row in _rows_of(*entry) if row[0] >= first):
+            seen.append(row)
+            if len(head) < HEAD_ROWS and (filled := _filled(row[1])):
+                source.check_size(0, len(filled))
+                head.append(row)
         if len(head) == HEAD_ROWS:
             break
     if not head:
@@ -81,12 +104,12 @@ def _header_position(head: list[Row], expected: Collection[str]) -> int:
     return lower if is_upper else best
 
 
-def _table_rows(rows: Iterable[Row], width: int, source: Source) -> Iterator[Row]:
+def _table_rows(rows: Iterable[Entry], width: int, source: Source) -> Iterator[Entry]:
     """Without empty lines, and without lines of a single field that no row follows."""
     waiting: list[Row] = []
     for row in rows:
         cells = row[1]
-        if len(cells) > 1 or (width == 1 and _filled(cells)):
+        if not isinstance(cells, list) or len(cells) > 1 or (width == 1 and _filled(cells)):
             if waiting:
                 yield from waiting
                 waiting.clear()
@@ -112,16 +135,42 @@ def _fitted(row: Row, width: int, named: int) -> list[str]:
     return cells[:width] + [""] * (width - len(cells))
 
 
-def _frame(rows: Iterable[Row], names: list[str]) -> pd.DataFrame:
-    width = len(names)
-    named = max(_filled(names)) + 1
-    numbers = []
-    cells: list[str] = []  # Flat, as a list for each row would keep the garbage collector busy.
-    for row in rows:
-        numbers.append(row[0])
-        cells += row[1] if len(row[1]) == width else _fitted(row, width, named)
-    flat = pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
-    columns = [flat.take(pa.arange(position, len(flat), width)) for position in range(width)]
-    labels = [name or f"column {position + 1}" for position, name in enumerate(names)]
-    frame: pd.DataFrame = pa.table(columns, names=list(map(str, range(width)))).to_pandas()
-    return frame.set_axis(labels, axis=1).set_axis(numbers)
+class _Chunk:
+    def __init__(self, names: list[str]):
+        self.labels = [name or f"column {position + 1}" for position, name in enumerate(names)]
+        self.width, self.named = len(names), max(_filled(names)) + 1
+        self.numbers: list[int] = []
+        self._tables: list[pa.Table] = []
+        # Flat, as a list for each row would keep the garbage collector busy.
+        self._cells: list[str] = []
+
+    def add(self, number: int, cells: Any) -> None:
+        if isinstance(cells, list):
+            self.numbers.append(number)
+            self._cells += (
+                cells
+                if len(cells) == self.width
+                else _fitted((number, cells), self.width, self.named)
+            )
+        elif cells.num_columns == self.width:
+            self._close_rows()
+            self.numbers += range(number, number + len(cells))
+            self._tables.append(cells)
+        else:
+            for row in _rows_of(number, cells):
+                self.add(*row)
+
+    def _close_rows(self) -> None:
+        if self._cells or not self._tables:
+            flat, self._cells = pa.array(self._cells, pa.large_string()), []
+            columns = [
+                flat.take(pa.arange(start, len(flat), self.width)) for start in range(self.width)
+            ]
+            self._tables.append(pa.table(columns, names=list(map(str, range(self.width)))))
+
+    def frame(self) -> pd.DataFrame:
+        self._close_rows()
+        table = pa.concat_tables(self._tables)
+        columns = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
+        frame: pd.DataFrame = pa.table(columns, names=table.column_names).to_pandas()
+        return frame.set_axis(self.labels, axis=1).set_axis(self.numbers)

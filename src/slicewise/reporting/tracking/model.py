@@ -1,8 +1,10 @@
 """A model as MLflow stores it: with its signature, an example, its code and its requirements."""
 
+import io
 import shutil
 import textwrap
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -69,11 +71,8 @@ def save_model(
     description.signature = _signature(model)
     with TemporaryDirectory() as scratch:
         loader = shutil.copy(shipped_loader.__file__, Path(scratch, f"{_LOADER}.py"))
-        with ZipFile(
-            packages := Path(scratch, "packages.zip"), "w", ZIP_DEFLATED, compresslevel=1
-        ) as archive:
-            for name, source in environment.sources.items():
-                archive.write(source, name)
+        packages = Path(scratch, "packages.zip")
+        packages.write_bytes(_zipped(tuple(environment.sources.items())))
         mlflow.pyfunc.save_model(
             folder,
             loader_module=_LOADER,
@@ -84,6 +83,15 @@ def save_model(
             signature=description.signature,
             input_example=_example(model),
         )
+
+
+@lru_cache(maxsize=1)
+def _zipped(sources: tuple[tuple[str, Path], ...]) -> bytes:
+    """A study's models mostly ship the same files."""
+    with ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, source in sources:
+            archive.write(source, name)
+    return content.getvalue()
 
 
 def _signature(model: Any) -> Any:

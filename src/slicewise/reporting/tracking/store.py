@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -33,9 +34,15 @@ _IMPATIENT = {
 
 def client_uri() -> str:
     """Set the environment up, which must precede MLflow's import, and give the URI to use."""
-    for name, value in _ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
+    os.environ |= _ENVIRONMENT | dict(os.environ)
     return _without_credentials(tracking_uri())
+
+
+def load_mlflow() -> None:
+    """With the parts that logging would load one by one."""
+    os.environ |= _ENVIRONMENT | dict(os.environ)
+    for module in ("mlflow.pyfunc", "mlflow.store.tracking.sqlalchemy_store", "alembic.command"):
+        import_module(module)
 
 
 def impatience() -> AbstractContextManager[Any]:

@@ -7,7 +7,7 @@ from slicewise.core.arrays import Array, blocks
 from slicewise.core.rows import blank_out
 from slicewise.data.folds import left_to_final_model
 from slicewise.evaluation.out_of_fold import out_of_fold
-from slicewise.evaluation.results import read_predictions, read_table
+from slicewise.evaluation.results import has_probabilities, read_predictions, read_table
 from slicewise.files.frames import write_frames
 from slicewise.files.writing import read_json
 from slicewise.models.saving import load_own
@@ -45,7 +45,7 @@ def run(job: Job) -> None:
 
 def _out_of_fold(prepared: Prepared, held_out_path: str, model_path: str) -> dict[str, Array]:
     """From a test fold if the row is in one, else from a selection fold, else the final model's."""
-    dataset, classes, model = prepared.dataset, prepared.dataset.classes, load_own(model_path)
+    dataset, classes = prepared.dataset, prepared.dataset.classes
     held_out = out_of_fold(prepared.folds, read_predictions(held_out_path, classes))
     predictions, folds = np.full((2, len(dataset.y)), None)
     outputs = np.full((len(dataset.y), held_out.outputs.shape[1]), np.nan)
@@ -55,6 +55,7 @@ def _out_of_fold(prepared: Prepared, held_out_path: str, model_path: str) -> dic
     folds[held_out.rows] = np.array([fold.name for fold in prepared.folds])[held_out.folds]
     outputs[held_out.rows] = held_out.outputs
     if (left := left_to_final_model(dataset, prepared.folds)).any():
+        model = load_own(model_path)
         answers = model.outputs(dataset.parsed[left])
         predictions[left], folds[left], outputs[left] = model.decisions(answers), "final", 0
         positions = (
@@ -62,7 +63,7 @@ def _out_of_fold(prepared: Prepared, held_out_path: str, model_path: str) -> dic
         )
         outputs[np.ix_(left, positions)] = answers
     columns = {"prediction": predictions}
-    if classes is not None and hasattr(model.estimator, "predict_proba"):
+    if classes is not None and has_probabilities(held_out_path):
         columns |= {
             f"probability_{label}": own.round(6)
             for label, own in zip(classes, outputs.T, strict=True)

@@ -13,6 +13,7 @@ from slicewise.data.specs import DataSpec
 from slicewise.data.split_summary import describe_split
 from slicewise.data.wild_cells import find_wild_cells
 from slicewise.files.store import new_store
+from slicewise.workflow.handover import take_over
 from slicewise.workflow.job import Job
 
 
@@ -31,7 +32,7 @@ def _files(job: Job, spec: DataSpec) -> list[str]:
 def run(job: Job) -> None:
     data = job.settings["data"]
     spec, seed = DataSpec.model_validate(data["spec"]), data["seed"]
-    dataset = load_dataset(spec, _files(job, spec), seed)
+    dataset = take_over(data["spec"]) or load_dataset(spec, _files(job, spec), seed)
     copies, wild = find_copies(dataset), find_wild_cells(dataset)
     folds = make_folds(dataset, spec.split, seed, copies, wild.scored)
     n_copies = int((copies != np.arange(len(copies))).sum())

@@ -1,0 +1,32 @@
+"""Short digests of settings and of files."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def path_digest(path: Path) -> str:
+    """In a folder the names count too: they order the rows, and may give classes or values."""
+    if not path.is_dir():
+        return file_digest(path)
+    return digest([[str(part.relative_to(path)), file_digest(part)] for part in files_in(path)])
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Those of a data set that is a folder, without hidden ones such as `.part.crc`."""
+    files = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(filter(Path.is_file, files))
