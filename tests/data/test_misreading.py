@@ -169,7 +169,7 @@ def test_long_identifiers_are_not_rounded(load, name):
 
 def test_parquet_columns_without_single_values_are_left_out(load):
     extra = {
-        "tags": [[1, 2]] * N,
+        "tags": [["a", "b"]] * N,
         "address": [{"town": "x"}] * N,
         "photo": [b"\xff\xfe"] * N,
         "price": [Decimal("1.250"), Decimal("2.500")] * 30,
@@ -335,4 +335,4 @@ def test_the_summary_is_short_for_any_data_set(load):
     wide = pd.DataFrame({f"c{n}": X if n % 2 else 1 for n in range(200)})
     dataset = load(wide.assign(y=TABLE.y))
     assert len("".join(describe_reading(dataset) + dataset.notes)) < 1000
-    assert describe_reading(builtin.digits())[2] == "Numbers (64): columns without names."
+    assert describe_reading(builtin.digits())[2] == "Pictures: 8 by 8 pixels, grey."

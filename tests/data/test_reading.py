@@ -6,17 +6,21 @@ import gzip
 import io
 import unicodedata
 import zipfile
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from slicewise.columns.dates import parse_dates
 from slicewise.columns.numbers import parse_numbers
 from slicewise.core.errors import InputError
 from slicewise.data.specs import DataSpec
+from slicewise.data.tables import delimited
+from slicewise.data.tables.formats import read_chunks
+from slicewise.data.tables.source import Source
 from slicewise.data.user_table import load_table
 
 N = 30
@@ -271,3 +275,34 @@ def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path):
     content = b"x,label\n" + b"1,a\n" * 600_000 + b"1,a,extra\n" + b"1,a\n" * 20_000_000
     with pytest.raises(InputError, match="more than 20,000,000 rows"):
         load(tmp_path, content)
+
+
+CELL = st.sampled_from(
+    ["a", " 1", "", '"x,y"', '"', 'a"b', '"a""b"', ' "p,q"', '"l\nm"', '"a"b', "é"]
+)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.lists(CELL, min_size=3, max_size=3) | st.lists(CELL, max_size=4), max_size=6),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.integers(1, 4),
+)
+def test_arrow_reads_a_run_of_lines_as_the_line_parser_does(
+    tmp_path_factory, rows, ending, n_lines
+):
+    path = tmp_path_factory.getbasetemp() / "runs.csv"
+    lines = ["p,q,r", *["1,2,3"] * 201, *map(",".join, rows), "4,5,6"]
+    path.write_bytes(ending.join(lines).encode())
+
+    def outcome():
+        source = Source(path=path, limited=True)
+        try:
+            return pd.concat(read_chunks(source)).to_dict("split"), source.notes
+        except InputError as error:
+            return str(error)
+
+    with patch.object(delimited, "_BLOCK_LINES", n_lines):
+        quick = outcome()
+    with patch.object(delimited, "_plain_table", return_value=None):
+        assert quick == outcome()

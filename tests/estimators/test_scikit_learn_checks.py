@@ -11,7 +11,12 @@ OF_PICTURES = [EVERY.pop(name) for name in ("PictureFeatures", "AutoPictureFeatu
 def expected_failures(estimator):
     if estimator in OF_PICTURES:
         reason = "It computes in single precision, where BLAS rounds by a row's place in its batch."
-        return {f"check_methods_{kind}_invariance": reason for kind in ("subset", "sample_order")}
+        failures = {
+            f"check_methods_{kind}_invariance": reason for kind in ("subset", "sample_order")
+        }
+        return failures | {
+            "check_sample_weight_equivalence_on_dense_data": "Weights only judge settings."
+        }
     if not type(estimator).__name__.startswith(("AutoSlice", "Boosting")):
         return {}
     reason = "It tunes itself on a sample of rows, where a repeated row is not a weighted one."

@@ -10,9 +10,9 @@ from studies import AFTER_PREPARE, FRAGILE, in_process, jobs_in, write_table
 from slicewise.cli.main import main
 from slicewise.cli.study_folder import read_config
 from slicewise.files import locks
+from slicewise.files.digests import path_digest
 from slicewise.files.ledger import staleness
 from slicewise.files.store import fetch
-from slicewise.workflow.fingerprints import table_digest
 
 pytestmark = pytest.mark.xdist_group("faults")
 
@@ -161,13 +161,13 @@ def test_a_class_beside_the_config_and_what_it_imports(finished):
 def test_a_folder_of_parts_is_known_by_its_data(tmp_path):
     (tmp_path / "year=1").mkdir()
     (tmp_path / "year=1/part.parquet").write_bytes(b"one")
-    digests = [table_digest(tmp_path)]
+    digests = [path_digest(tmp_path)]
     (tmp_path / "_SUCCESS").touch()
-    assert table_digest(tmp_path) == digests[0]
+    assert path_digest(tmp_path) == digests[0]
     (tmp_path / "year=1/part.parquet").write_bytes(b"two")
-    digests.append(table_digest(tmp_path))
+    digests.append(path_digest(tmp_path))
     (tmp_path / "year=1").rename(tmp_path / "year=2")
-    assert len({*digests, table_digest(tmp_path)}) == 3
+    assert len({*digests, path_digest(tmp_path)}) == 3
 
 
 def test_a_folder_of_parts_is_a_table_but_no_place_for_its_study(tmp_path, monkeypatch, capsys):

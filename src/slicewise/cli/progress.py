@@ -8,9 +8,15 @@ from typing import Any
 
 from tqdm import tqdm
 
+from slicewise.workflow import launcher
 from slicewise.workflow.job import PREFIX
 
 LOG = "logs/snakemake.log"
+# As `-m snakemake`, but without collecting garbage among the imports, which is a sixth of their time.
+_SNAKEMAKE = (
+    "import gc; gc.disable(); import snakemake.cli, slicewise.workflow.session; "
+    "gc.freeze(); gc.enable(); snakemake.cli.main()"
+)
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 _LOG_LINE = re.compile(r"    log: logs/(\S+)\.log$")
 _STARTED = re.compile(r"    jobid: (\d+)")
@@ -30,7 +36,7 @@ def _job_name(log: str) -> str:
 
 def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int:
     """Show a bar and slicewise's own messages. Snakemake's go to the log."""
-    call = [sys.executable, "-P", "-m", "snakemake", *arguments]
+    call = [sys.executable, "-P", "-c", _SNAKEMAKE, *arguments]
     log_path = folder / LOG
     log_path.parent.mkdir(exist_ok=True)
     pipes: dict[str, Any] = {"stdout": stdout, "stderr": subprocess.PIPE, "errors": "replace"}
@@ -68,4 +74,5 @@ def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int
 
 
 if __name__ == "__main__":
-    sys.exit(run_snakemake(Path(), sys.argv[1:]))
+    with launcher.running():
+        sys.exit(run_snakemake(Path(), sys.argv[1:]))

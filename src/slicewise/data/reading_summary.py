@@ -27,11 +27,9 @@ def describe_reading(dataset: Dataset) -> list[str]:
             *lines,
             f"Pictures: {n_columns} by {n_rows} pixels, {'grey' if n_channels == 1 else 'in colour'}.",
         ]
-    if dataset.columns is None:
-        return [*lines, f"Numbers ({dataset.X.shape[1]:,}): columns without names."]
-    by_kind = defaultdict(list)
-    for name, positions in given_columns(dataset.columns).items():
-        column = dataset.columns[positions[0]]
+    by_kind, columns = defaultdict(list), dataset.columns or []
+    for name, positions in given_columns(columns).items():
+        column = columns[positions[0]]
         text = (
             f"{name[:60]} ({len(positions):,} numbers)"
             if column.kind == "embedding"

@@ -60,10 +60,13 @@ def is_planned_with_labels(estimator: Estimator, view: list[Estimator]) -> bool:
 
 
 def keeps_columns_apart(representation: list[Estimator]) -> bool:
-    """Whether a linear model on it is a sum of parts that each read one column, and no text."""
+    """Whether a linear model on it is a sum of parts that each read one column, and no text or embedding."""
     encoder, *steps = representation
     crosses = [cross for cross in getattr(encoder, "crosses_", []) if len(cross.columns) > 1]
     only_scales = all(
         isinstance(step, MixedScaler | MinMaxScaler | StandardScaler) for step in steps
     )
-    return only_scales and not crosses and not getattr(encoder, "texts_", None)
+    is_opaque = getattr(encoder, "texts_", None) or "embedding" in (
+        getattr(encoder, "kinds", None) or ()
+    )
+    return only_scales and not crosses and not is_opaque

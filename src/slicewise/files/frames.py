@@ -17,6 +17,8 @@ def write_frames(path: str | Path, frames: Iterable[pd.DataFrame]) -> None:
         for number, frame in enumerate(frames):
             if not number:
                 file.write(f"{','.join(map(as_field, frame.columns))}\r\n".encode())
+            if not len(frame):
+                continue
             fields = [_fields(column) for _, column in frame.items()]
             lines = pc.binary_join_element_wise(*fields, ",", null_handling="replace")
             text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\r\n")[0]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +18,7 @@ from slicewise.core.errors import InputError
 from slicewise.files.pictures import ENDINGS, PictureFormat
 
 MAX_PICTURES = 200_000
+_SAMPLED_NAMES = 1000
 _LITTER = ("__macosx", "thumbs.db", "desktop.ini")
 Opener = Callable[[], IO[bytes]]
 
@@ -38,14 +40,14 @@ class PictureFolder:
 
 
 def holds_picture_files(path: Path) -> bool:
-    """Whether most of the first files of this folder or zip are pictures, or it is one itself."""
-    if not path.is_dir() and path.suffix.lower() not in (".zip", *ENDINGS):
-        return False
+    """Whether it is a picture, or a folder or zip that has several and no Parquet part."""
+    if not path.is_dir() and path.suffix.lower() != ".zip":
+        return _is_picture(path.name)
     with _entries(path) as entries:
-        are_pictures = [
-            _is_picture(name) for (name, _), _ in zip(entries, range(1000), strict=False)
-        ]
-    return 2 * sum(are_pictures) > len(are_pictures)
+        names = [name.lower() for name, _ in islice(entries, _SAMPLED_NAMES)]
+    n_pictures = sum(map(_is_picture, names))
+    has_parts = any(name.endswith((".parquet", ".pq")) for name in names)
+    return not has_parts and (n_pictures > 1 or n_pictures == len(names) == 1)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,13 +14,9 @@ from slicewise.columns.reader import RowReader
 from slicewise.core.arrays import Array, Estimator
 from slicewise.core.errors import InputError
 from slicewise.core.parsed import Parsed
-from slicewise.decompositions.class_trees import TreeRouter
-from slicewise.decompositions.plan import Whole
-from slicewise.decompositions.segments import SegmentRouter
 from slicewise.estimators.combinations.decisions import decide
 from slicewise.estimators.scorecard.reading import Scorecards
-from slicewise.estimators.scorecard.rules import RuleRouter
-from slicewise.estimators.scorecard.wording import ALL_ROWS, Wording
+from slicewise.estimators.scorecard.wording import ALL_ROWS
 from slicewise.files.pictures import PictureFormat
 from slicewise.models.intervals import Intervals
 from slicewise.models.novelty import Novelty
@@ -30,16 +26,11 @@ from slicewise.models.privacy import (
     columns_read,
     concealed,
     ignores_features,
-    levels_in_rules,
 )
 from slicewise.models.reasons import main_reasons
 from slicewise.models.routing import apply_steps, nearest_slices, routing_model
-from slicewise.representations.coding import TableCoder, encoder_of
-
-
-def _path_to(code: int, router: TreeRouter) -> str:
-    nodes = [n for n in router.splits_of_tree[0] if any(code in side for side in router.splits[n])]
-    return " > ".join(f"node-{node}" for node in nodes)
+from slicewise.models.slice_names import SliceNames
+from slicewise.representations.coding import encoder_of
 
 
 @dataclass
@@ -69,16 +60,11 @@ class StudyModel:
             self.novelty = blind_to_categories(
                 self.novelty, encoder_of(first_steps[0]), self.columns
             )
-        self.columns = concealed(self.columns, read, self._named_levels())
+        self.columns = concealed(self.columns, read, self._names.named_levels())
 
-    def _named_levels(self) -> dict[int, set[int]]:
-        """A segmented model names its slices after them."""
-        routing = routing_model(self.estimator)
-        if isinstance(self.estimator.router_, RuleRouter):
-            return levels_in_rules(self.estimator.router_, self._wording(self.columns))
-        if routing is None or not self.view or not hasattr(routing[1].router_, "values"):
-            return {}
-        return {self.view[0].column: set(routing[1].router_.values.astype(int).tolist())}
+    @property
+    def _names(self) -> SliceNames:
+        return SliceNames(self.estimator, self.columns, self.representation[-1], self.view)
 
     @property
     def classes_(self) -> Any:
@@ -116,7 +102,7 @@ class StudyModel:
         has_probabilities = hasattr(self.estimator, "predict_proba")
         for position, label in enumerate([] if self.classes_ is None else self.classes_):
             table[f"probability_{label}"] = outputs[:, position] if has_probabilities else np.nan
-        table["decided_by"] = self._deciders(slices, table["prediction"])
+        table["decided_by"] = self._names.deciders(slices, table["prediction"], self.name)
         table["far_from_training"] = is_far
         if self.classes_ is None:
             ends = self.intervals(encoded, outputs[:, 0]).T if self.intervals else (np.nan, np.nan)
@@ -128,27 +114,15 @@ class StudyModel:
     @property
     def is_readable(self) -> bool:
         """Whether it is one scorecard of a table, or one for each of some rules."""
-        estimator = self.estimator
-        by_rules = isinstance(estimator.router_, RuleRouter | SegmentRouter)
-        return (
-            bool(self.columns)
-            and isinstance(self.representation[-1], TableCoder)
-            and (by_rules or estimator.decomposition_type is Whole)
-            and estimator.sharpness_ is None
-            and all(hasattr(learner, "points_") for learner in estimator.estimators_)
-        )
+        return self._names.is_readable
 
     def scorecards(self, columns: list[Column] | None = None) -> Scorecards:
         """To name every level, give the table's `columns`: the model has only their hashes."""
         if not self.is_readable:
             raise AttributeError(f"{self.name} is no scorecard. Run the study with --readable.")
         rules = self.slice_names() or [ALL_ROWS]
-        return Scorecards(self.estimator.estimators_, rules, self._wording(columns or self.columns))
-
-    def _wording(self, columns: list[Column] | None) -> Wording:
-        if columns and isinstance(self.representation[-1], TableCoder):
-            return Wording(columns, self.representation[-1].features_)
-        return Wording.of_numbers([f"x{number}" for number in range(self.estimator.n_features_in_)])
+        wording = replace(self._names, columns=columns or self.columns).wording
+        return Scorecards(self.estimator.estimators_, rules, wording)
 
     def contributions(self, rows: Any, toward: Any = None) -> pd.DataFrame:
         """As `ScorecardClassifier.contributions`, for a readable model."""
@@ -210,28 +184,4 @@ class StudyModel:
         return nearest_slices(self.estimator, apply_steps(self.view or self.representation, values))
 
     def slice_names(self) -> list[str]:
-        if (routing := routing_model(self.estimator)) is None:
-            return []
-        _, routed = routing
-        if isinstance(routed.router_, RuleRouter):
-            return list(map(self._wording(self.columns).rule, routed.router_.paths))
-        if not hasattr(routed.router_, "values"):
-            return [f"cluster-{number}" for number in range(len(routed.models_))]
-        column = (self.columns or [])[(self.view or [])[0].column]
-        if self.is_readable:
-            names = [f"{column.name} is {column.show(value)}" for value in routed.router_.values]
-            return [*names, f"{column.name} is any other value"]
-        names = [f"{column.name} = {column.show(value)}" for value in routed.router_.values]
-        return [*names, "flat"]
-
-    def _deciders(self, slices: Array | None, predictions: Array) -> Any:
-        """For each row, its slice, or the nodes on the class tree's path to its prediction."""
-        if slices is not None:
-            return pd.array(self.slice_names(), "str").take(slices)
-        router = self.estimator.router_
-        if not isinstance(router, TreeRouter):
-            return pd.array([ALL_ROWS if self.is_readable else self.name], "str").repeat(
-                len(predictions)
-            )
-        paths = [_path_to(code, router) for code in range(len(self.classes_))]
-        return pd.array(paths, "str").take(np.searchsorted(self.classes_, predictions))
+        return self._names.names()

@@ -13,7 +13,7 @@ _METRICS = {
     "cost": "The mean cost weighs each mistake as you specified.",
 }
 _LEARNERS = {
-    "auto": "a blend of tree, kernel and linear models",
+    "auto": "the best blend of tree, kernel and linear models",
     "additive": "a scorecard",
     "boosting": "many small decision trees",
     "constant": "the same answer for every row",

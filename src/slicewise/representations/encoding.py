@@ -222,13 +222,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _encoded(self, X: Array, last_columns: list[Array]) -> Array:
         encoded = np.empty((len(X), len(self.features_)), np.float32 if self.single_ else float)
         n_first = len(self.features_) - sum(columns.shape[1] for columns in last_columns)
-        for block in blocks(len(X), 4096):  # Blocks that fit the cache, as access is by column.
+
+        def encode(block: slice) -> None:
             by_column = np.ascontiguousarray(X[block].T)
-            features = [
-                self._values(one, by_column[one.column]) for one in self.features_[:n_first]
-            ]
-            features += [column for columns in last_columns for column in columns[block].T]
-            encoded[block] = np.array(features, encoded.dtype).T
+            by_feature = np.empty((len(self.features_), by_column.shape[1]), encoded.dtype)
+            for number, feature in enumerate(self.features_[:n_first]):
+                by_feature[number] = self._values(feature, by_column[feature.column])
+            if last_columns:
+                by_feature[n_first:] = np.hstack([columns[block] for columns in last_columns]).T
+            encoded[block] = by_feature.T
+
+        # Blocks that fit the cache, as access is by column.
+        parallel_map(encode, blocks(len(X), 4000))
         return encoded
 
     def _values(self, feature: Feature, values: Array) -> Array:

@@ -74,6 +74,7 @@ def serve() -> None:
         if not os.fork():
             try:
                 server.server_close()
+                os.nice(3)
                 warming.load_for_publishing()
                 _answer(publisher)
             finally:

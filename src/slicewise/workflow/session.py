@@ -3,6 +3,7 @@
 import gc
 import json
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -115,6 +116,10 @@ class Session:
 
     def finish(self) -> None:
         """Say what was found, and exit with an error if a model failed."""
+        # The scheduler's timer for its next look at the jobs would keep Python alive for a second.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
         if "report" in self._attempts:
             print(conclusion(Path(), self.study.datasets))
             print("\nOpen results/report.html, or browse the runs with `mlflow ui`.", flush=True)

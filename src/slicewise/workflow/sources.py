@@ -15,8 +15,10 @@ from slicewise.data.locations import (
 )
 from slicewise.data.specs import DataSpec
 from slicewise.files.digests import digest, files_in, path_digest
+from slicewise.files.pictures import ENDINGS
 
 _IMAGE_CELLS = 70_000 * 784
+_PICTURE_CELLS = 64 * 64 * 3
 _SMALL_CELLS = 100_000
 _UNKNOWN_CELLS = 10_000_000
 _BYTES_PER_CELL = {".csv": 4, ".tsv": 4, ".txt": 4, ".arff": 4, ".npy": 4}
@@ -69,4 +71,6 @@ class Sources:
         self.tables[role] = str(path)
         self.identities[role] = file_identity(path)
         for file in files_in(path) if path.is_dir() else [path]:
-            self.cells += file.stat().st_size // _BYTES_PER_CELL.get(file.suffix.lower(), 1)
+            ending = file.suffix.lower()
+            n_cells = file.stat().st_size // _BYTES_PER_CELL.get(ending, 1)
+            self.cells += _PICTURE_CELLS if ending in ENDINGS else n_cells

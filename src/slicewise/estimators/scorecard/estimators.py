@@ -9,7 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from slicewise.columns.categories import has_levels
-from slicewise.columns.column import Column
+from slicewise.columns.column import Column, given_columns
 from slicewise.columns.frames import learn_frame, read_frame
 from slicewise.core.arrays import Array, Estimator, Matrix
 from slicewise.core.parameters import checked_input
@@ -52,7 +52,8 @@ class _Scorecard(RoutedEstimator):
         rows = Rows.read(X, y, classify=is_classifier(self), weights=sample_weight, groups=groups)
         rows = replace(rows, categorical=coder.categorical_ if coder else ())
         self.fit_rows(rows, as_seed(self.random_state), rows.X)
-        self.columns_, self.coder_, self.n_features_in_ = columns, coder, len(columns)
+        self.columns_, self.coder_ = columns, coder
+        self.n_features_in_ = len(given_columns(columns))
         return self
 
     def _checked(self, X: Any) -> Matrix:
@@ -101,7 +102,7 @@ def _number_columns(X: Matrix, names: Array | None) -> list[Column]:
 class ScorecardClassifier(_Scorecard, SlicedClassifier):
     """Segments that are exact rules, each with a scorecard: an additive model that people can read.
 
-    It takes a matrix, or a data frame with categories, dates and blanks; free text is left out.
+    It takes a matrix, or a data frame with categories, dates and blanks; text and embeddings are left out.
     A segment is kept only if its scorecard does clearly better on held-out training rows.
 
     Parameters

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from slicewise.columns.column import given_columns
 from slicewise.core.arrays import Array, Estimator, Matrix, positions_by_value
 from slicewise.core.rows import class_coder
 from slicewise.estimators.scorecard.wording import Wording
@@ -33,14 +34,15 @@ class Scorecards:
 
         With over two classes they are for the class `toward`, or else for each row's likeliest.
         """
-        names = [column.name for column in self.wording.columns]
+        names = given_columns(self.wording.columns)
+        place_of = {positions[0]: place for place, positions in enumerate(names.values())}
         points = np.zeros((X.shape[0], len(names) + 1))
         for segment, rows in positions_by_value(segments):
             card, own = self.cards[segment], X[rows]
             outputs, sign = self._outputs(card, own, toward)
             points[rows, -1] = sign * card.base_[outputs]
             for number, by_output in card.points_by_term(own):
-                column = self.wording.features[number].column
+                column = place_of[self.wording.features[number].column]
                 points[rows, column] += sign * by_output[np.arange(len(rows)), outputs]
         return pd.DataFrame(points + 0.0, columns=[*names, BASE])
 

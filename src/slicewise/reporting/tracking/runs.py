@@ -23,6 +23,8 @@ def log_dataset(
     client: Any, name: str, summary: dict[str, Any], files: dict[str, Any], settings: dict[str, Any]
 ) -> dict[str, str]:
     """Each model's run id. A run is known by its settings, code, libraries and data."""
+    from mlflow.entities import RunTag
+
     experiments = open_experiments(client, name, settings["study"])
     digest = summary["about"]["digest"]
     runs = {}
@@ -47,8 +49,10 @@ def log_dataset(
             "counterpart": row["counterpart"],
             "winner": model == summary["verdict"]["winner"],
         }
-        for tag, value in tags.items():
-            client.set_tag(run_id, tag, "" if value is None else str(value))
+        client.log_batch(
+            run_id,
+            tags=[RunTag(tag, "" if value is None else str(value)) for tag, value in tags.items()],
+        )
     if winner := runs.get(summary["verdict"]["winner"]):
         for path in files["of_winner"]:
             client.log_artifact(winner, path)

@@ -10,6 +10,7 @@ from unittest.mock import patch
 from urllib.parse import unquote, urlsplit
 
 from filelock import FileLock
+from sqlalchemy import Pool, event
 
 from slicewise.core.errors import InputError, redact
 from slicewise.data.locations import without_login
@@ -109,4 +110,13 @@ def _create_if_missing(path: Path) -> None:
         with atomic(path) as partial:
             for leftover in (partial, Path(f"{partial}-journal")):
                 leftover.unlink(missing_ok=True)
-            SqlAlchemyStore(f"sqlite:///{partial}", str(artifact_root())).engine.dispose()
+            event.listen(Pool, "connect", _without_syncing)
+            try:
+                SqlAlchemyStore(f"sqlite:///{partial}", str(artifact_root())).engine.dispose()
+            finally:
+                event.remove(Pool, "connect", _without_syncing)
+
+
+def _without_syncing(connection: Any, _: Any) -> None:
+    """The finished file is synced once, in place of after each of a hundred migrations."""
+    connection.executescript("pragma synchronous = off; pragma journal_mode = memory")

@@ -38,6 +38,10 @@ def _steps(recipe: dict[str, Any], dataset: Dataset) -> list[Estimator]:
         n for name in recipe["columns"] or [] for n in given[require_column(name, given, "feature")]
     ]
     if recipe["raw"]:
+        if len(use) > 1:
+            raise InputError(
+                f"The embedding {recipe['columns'][0]!r} has no values to segment by. Cluster on it."
+            )
         return [RawColumn(use[0])]
     kinds = [column.kind for column in dataset.columns or []]
     steps = [_with_image_shape(step, dataset) for step in build(recipe["steps"])]

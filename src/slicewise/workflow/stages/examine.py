@@ -42,41 +42,35 @@ _INTERVAL_ROWS = 20_000
 
 
 def run(job: Job) -> None:
-    is_table, choice = Prepared.read(job).dataset.columns, read_json(job.input("choice"))
+    choice = read_json(job.input("choice"))
     findings: dict[str, Any] = {
         "weak_spots": None,
         "importances": [],
         "intervals": None,
         "mistakes": [],
     }
-    if choice["winner"] and not choice.get("kept_earlier_model") and is_table:
-        prepared = Prepared.read(job, with_values=True)
-        own = _of_model(job, choice["winner"])
-        assembler = Assembler(own, prepared)
-        if len(given_columns(is_table)) <= MAX_COLUMNS:
-            held_out = out_of_fold(
-                prepared.folds, read_predictions(own.input("predictions"), prepared.dataset.classes)
-            )
-            findings["weak_spots"] = _weak_spots(prepared, held_out, assembler.scoring.positive)
-            findings["importances"] = _importances(own, assembler)
-        if prepared.dataset.classes is None:
-            findings["intervals"] = _intervals(prepared, load_own(job.input("model")))
-    if (
-        choice["winner"]
-        and not choice.get("kept_earlier_model")
-        and Prepared.read(job).dataset.pictures
-    ):
-        prepared = Prepared.read(job, with_values=True)
-        results = read_predictions(
-            _of_model(job, choice["winner"]).input("predictions"), prepared.dataset.classes
-        )
-        findings["mistakes"] = worst_mistakes(
-            prepared.dataset, out_of_fold(prepared.tests, results)
-        )
+    if choice["winner"] and not choice.get("kept_earlier_model"):
+        findings |= _findings(_of_model(job, choice["winner"]))
     names = _WEAK_SPOT_COLUMNS.split()
     spots = [[spot[name] for name in names] for spot in findings["weak_spots"] or []]
     write_csv(job.outputs["weak_spots"], [names, *spots])
     write_json(job.outputs["findings"], findings)
+
+
+def _findings(job: Job) -> dict[str, Any]:
+    prepared = Prepared.read(job, with_values=True)
+    dataset = prepared.dataset
+    results = read_predictions(job.input("predictions"), dataset.classes)
+    findings: dict[str, Any] = {}
+    if dataset.pictures:
+        findings["mistakes"] = worst_mistakes(dataset, out_of_fold(prepared.tests, results))
+    if dataset.columns and len(given_columns(dataset.columns)) <= MAX_COLUMNS:
+        assembler, held_out = Assembler(job, prepared), out_of_fold(prepared.folds, results)
+        findings["weak_spots"] = _weak_spots(prepared, held_out, assembler.scoring.positive)
+        findings["importances"] = _importances(job, assembler)
+    if dataset.classes is None:
+        findings["intervals"] = _intervals(prepared, load_own(job.input("model")))
+    return findings
 
 
 def _of_model(job: Job, name: str) -> Job:
@@ -100,7 +94,7 @@ def _of_model(job: Job, name: str) -> Job:
         ],
         "predictions": in_folder("predictions", name),
     }
-    return replace(job, inputs=inputs, settings=job.settings | assembly)
+    return replace(job, inputs=job.inputs | inputs, settings=job.settings | assembly)
 
 
 def _weak_spots(
