@@ -130,7 +130,7 @@ def main(argv: list[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     try:
         # Started first, so that it loads its libraries while this process does.
-        with launcher.running() if arguments.command == "run" else nullcontext():
+        with launcher.running(for_snakemake=True) if arguments.command == "run" else nullcontext():
             return int(_load(arguments.command).command(arguments))
     except (InputError, OSError) as error:
         print(f"slicewise: {redact(str(error))}", file=sys.stderr)

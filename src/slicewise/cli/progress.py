@@ -12,11 +12,6 @@ from slicewise.workflow import launcher
 from slicewise.workflow.job import PREFIX
 
 LOG = "logs/snakemake.log"
-# As `-m snakemake`, but without collecting garbage among the imports, which is a sixth of their time.
-_SNAKEMAKE = (
-    "import gc; gc.disable(); import snakemake.cli, slicewise.workflow.session; "
-    "gc.freeze(); gc.enable(); snakemake.cli.main()"
-)
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps")
 _LOG_LINE = re.compile(r"    log: logs/(\S+)\.log$")
 _STARTED = re.compile(r"    jobid: (\d+)")
@@ -36,10 +31,15 @@ def _job_name(log: str) -> str:
 
 def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int:
     """Show a bar and slicewise's own messages. Snakemake's go to the log."""
-    call = [sys.executable, "-P", "-c", _SNAKEMAKE, *arguments]
+    call = [sys.executable, "-P", "-m", launcher.__name__, launcher.SNAKEMAKE, *arguments]
     log_path = folder / LOG
     log_path.parent.mkdir(exist_ok=True)
-    pipes: dict[str, Any] = {"stdout": stdout, "stderr": subprocess.PIPE, "errors": "replace"}
+    pipes: dict[str, Any] = {
+        "stdin": subprocess.DEVNULL,
+        "stdout": stdout,
+        "stderr": subprocess.PIPE,
+        "errors": "replace",
+    }
     explained, latest = False, ""
     running: dict[str, str] = {}
     with (
@@ -74,5 +74,5 @@ def run_snakemake(folder: Path, arguments: list[str], stdout: Any = None) -> int
 
 
 if __name__ == "__main__":
-    with launcher.running():
+    with launcher.running(for_snakemake=True):
         sys.exit(run_snakemake(Path(), sys.argv[1:]))

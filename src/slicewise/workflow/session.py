@@ -110,7 +110,7 @@ class Session:
         with _stopping():
             self._lock = locks.hold_run_lock()
             claim_folder(self.study)
-        self._launcher = launcher.running()  # It ends with this process.
+        self._launcher = launcher.running(for_snakemake=False)  # It ends with this process.
         self._launcher.__enter__()
         gc.freeze()  # Or Python would spend its last half second collecting modules.
 
