@@ -23,7 +23,7 @@ def measure(entry, seed):
 
 
 def saved_by_the_command(entry):
-    """The saved model's name and its loss."""
+    """The saved model's loss."""
     X, X_test, y, y_test = business_table(entry)
     options = ["--target", entry.target, "--task", entry.task, "--test", "test.csv"]
     if categories := names_in(entry.categorical_columns):
@@ -33,7 +33,7 @@ def saved_by_the_command(entry):
         X_test.join(y_test).to_csv(Path(folder, "test.csv"), index=False)
         command("-m", "slicewise", "run", "train.csv", "--out", "study", *options, folder=folder)
         model = sw.load(Path(folder, "study"))
-    return model.name, loss_of(model, X_test, y_test)
+    return loss_of(model, X_test, y_test)
 
 
 def rows():
@@ -64,13 +64,13 @@ def rows():
     yield speed("total fit, against CatBoost", fit_seconds.sum(axis=0).max(), peer_seconds.sum(), 3)
     slowest = row_seconds.max()
     yield row("one raw row, slowest table", seconds(slowest), target="10 ms", met=slowest < 0.01)
-    for entry, own in zip(entries, losses, strict=True):
-        if entry.name in THROUGH_THE_COMMAND:
-            name, loss = saved_by_the_command(entry)
-            yield row(
-                f"{entry.name}: loss of what `slicewise run --test` saves, against the estimator's",
-                f"{loss:.4g} (`{name}`)",
-                f"{own.min():.4g} to {own.max():.4g}",
-                target="within 2%",
-                met=loss <= 1.02 * own.max(),
-            )
+    gaps = [
+        saved_by_the_command(entry) / own.max()
+        for entry, own in zip(entries, losses, strict=True)
+        if entry.name in THROUGH_THE_COMMAND
+    ]
+    yield at_most(
+        "what `slicewise run --test` saves, against the estimator; worst of 5 tables",
+        max(gaps),
+        1.02,
+    )

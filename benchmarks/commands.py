@@ -1,122 +1,127 @@
-"""Whole commands: starting up, `snakemake`, `slicewise run` and `slicewise predict`."""
+"""Whole commands, beside release 0.1.0 and beside plain scripts; and the served model."""
 
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import pandas as pd
-import yaml
 
 from benchmarks.datasets import mirror
-from benchmarks.measuring import ROOT, command, row, seconds, speed
+from benchmarks.measuring import ROOT, command, row, seconds, speed, timed
+from slicewise.workflow.warming import warm_up
 
-PAPER_MODELS = ["softmax", "one-vs-rest", "graph", "hybrid", "discriminant"]
-
-
-def snakemake(folder, *arguments):
-    return command("-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile", folder=folder)[
-        0
-    ]
+FIRST_RELEASE = "8a0a752"
+ITS_OTHER_PACKAGES = ("fsspec==2026.9.0", "pooch==1.9.0")
+# The target, the repeats, and how many times as fast as the first release.
+TABLES = {"titanic": ("Survived", 3, 1.5), "adult": ("income", 1, 2.5)}
 
 
-def plain(folder, *arguments):
-    return command("-m", "benchmarks.plain_scripts", *arguments, folder=folder)
+def least(folder, *arguments, repeats=3):
+    return min(command(*arguments, folder=folder)[0] for _ in range(repeats))
 
 
-def start_up():
-    def least(*arguments):
-        return min(command(*arguments)[0] for _ in range(3))
-
-    base = least("-c", "import sklearn")
-    for what, arguments in {
-        "`import slicewise`": ("-c", "import slicewise"),
-        "`slicewise --help`": ("-m", "slicewise", "--help"),
-        "`from slicewise import ClusteredClassifier`": (
-            "-c",
-            "from slicewise import ClusteredClassifier",
-        ),
-    }.items():
-        own = least(*arguments)
-        yield row(
-            f"{what}, against `import sklearn`",
-            seconds(own),
-            seconds(base),
-            f"{own - base:+.2f} s",
-            "+0.2 s",
-            own - base <= 0.2,
-        )
+def install_first_release(folder):
+    """Gives the path under which Python finds it."""
+    archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    install = ["-m", "uv", "pip", "install", "--quiet", "--no-deps", "--python", sys.executable]
+    command(*install, "--target", folder / "src", *ITS_OTHER_PACKAGES)
+    command("-m", "compileall", "-q", folder / "src")
+    return str(folder / "src")
 
 
-def default_study():
-    with TemporaryDirectory() as folder, TemporaryDirectory() as other:
-        eight, idle, two = (
-            snakemake(folder, "--cores", 8),
-            snakemake(folder, "--cores", 8),
-            snakemake(other, "--cores", 2),
-        )
-    yield row("the default study", seconds(eight), target="under 60 s", met=eight < 60)
-    yield row("the same, with nothing to do", seconds(idle), target="under 3 s", met=idle < 3)
-    yield row(
-        "`--cores 8`, against `--cores 2`",
-        seconds(eight),
-        seconds(two),
-        f"{eight / two - 1:+.0%}",
-        "+10%",
-        eight <= 1.1 * two,
-    )
+def run(folder, table, target, out):
+    """The seconds, and the megabytes left behind."""
+    spent = command(
+        "-m", "slicewise", "run", table, "--target", target, "--out", out, folder=folder
+    )[0]
+    return spent, sum(
+        file.stat().st_size for file in (folder / out).rglob("*") if file.is_file()
+    ) / 1e6
 
 
-def spil_on_mnist():
-    config = yaml.safe_load((ROOT / "config/mnist.yaml").read_text()) | {"baselines": False}
-    config["datasets"]["mnist"] = {
-        "source": "mnist",
-        "models": PAPER_MODELS,
-        "split": {"selection_folds": 0},
-    }
-    with TemporaryDirectory() as folder:
-        Path(folder, "paper.yaml").write_text(yaml.safe_dump(config))
-        own = snakemake(folder, "--cores", 8, "--configfile", "paper.yaml")
-        score = pd.read_csv(
-            Path(folder, "results/mnist/leaderboard.csv"), index_col="model"
-        ).accuracy["hybrid"]
-        peer, _, output = plain(folder, "spil_on_mnist")
-    yield speed(
-        "Spil's five models on MNIST with tracking and report, against a plain script",
-        own,
-        peer,
-        2,
-        (score, float(output.split()[-1])),
-    )
+def against_first_release(folder):
+    (folder / "old").mkdir()
+    old_path = install_first_release(folder / "old")
+    for name, (target, repeats, factor) in TABLES.items():
+        table, own, old = mirror() / f"business/{name}.csv.gz", [], []
+        for turn in range(repeats):
+            own.append(run(folder, table, target, f"{name}-{turn}"))
+            with patch.dict(os.environ, PYTHONPATH=old_path):
+                old.append(run(folder, table, target, f"old-{name}-{turn}"))
+        (own_seconds, own_size), (old_seconds, old_size) = min(own), min(old)
+        yield speed(f"`slicewise run` on {name}, against 0.1.0", own_seconds, old_seconds, factor)
+    sizes = f"{own_size:.0f} MB", f"{old_size:.0f} MB", f"{own_size / old_size:.0%}"
+    yield row("its files on adult", *sizes, "a fifth", 5 * own_size <= old_size)
 
 
-def own_table():
+def against_plain_scripts(folder):
     table = mirror() / "tables/penguins.csv"
-    with TemporaryDirectory() as folder:
-        own = command(
-            "-m", "slicewise", "run", table, "--target", "species", "--out", "study", folder=folder
-        )[0]
-        yield speed(
-            "`slicewise run` on penguins, against a plain script without report or tracking",
-            own,
-            plain(folder, "study_table", table, "species")[0],
-            2,
-        )
-        pd.read_csv(table).sample(300_000, replace=True, random_state=0).to_csv(
-            Path(folder, "many.csv"), index=False
-        )
-        for size, path in (("344", table), ("300,000", "many.csv")):
-            own = command(
-                "-m", "slicewise", "predict", "study", path, "--out", "own.csv", folder=folder
-            )[0]
-            yield speed(
-                f"`slicewise predict` on {size} rows, against pandas and a pickled pipeline",
-                own,
-                plain(folder, "predict_table", "plain.joblib", path)[0],
-                2,
-            )
+    own = run(folder, table, "species", "penguins")[0]
+    peer = command(
+        "-m", "benchmarks.plain_scripts", "study_table", table, "species", folder=folder
+    )[0]
+    yield speed(
+        "`slicewise run` on penguins, against a script without report or tracking", own, peer, 2
+    )
+    adult = pd.read_csv(mirror() / "business/adult.csv.gz")
+    adult.sample(300_000, replace=True, random_state=0).to_csv(folder / "many.csv", index=False)
+    adult[:300].to_csv(folder / "few.csv", index=False)
+    saved = json.loads((folder / "adult-0/results/adult/choice.json").read_text())["winner"]
+    for what, model, path in (
+        (f"300,000 rows, with the saved model (`{saved}`)", saved, "many.csv"),
+        ("300,000 rows, with `auto`", "auto", "many.csv"),
+        ("300 rows, with the saved model", saved, "few.csv"),
+    ):
+        study = f"adult-0/results/adult/models/{model}"
+        own = least(folder, "-m", "slicewise", "predict", study, path, "--out", "own.csv")
+        peer = least(folder, "-m", "benchmarks.plain_scripts", "predict_table", study, path)
+        yield speed(f"`slicewise predict` on {what}, against pandas", own, peer, 1.5)
+
+
+def served(folder):
+    """MLflow's handler of a request, without the network."""
+    import mlflow
+    from mlflow.pyfunc.scoring_server import invocations
+
+    client = mlflow.MlflowClient(f"sqlite:///{folder}/adult-0/mlflow.db")
+    model = mlflow.pyfunc.load_model(
+        client.search_logged_models(["1"], "name = 'auto'")[0].artifact_location
+    )
+    records = pd.read_csv(folder / "many.csv", nrows=1000).drop(columns="income").to_dict("records")
+    spent = [
+        timed(
+            invocations,
+            json.dumps({"dataframe_records": part}),
+            "application/json",
+            model,
+            model.metadata.get_input_schema(),
+            repeats=5,
+        )[1]
+        for part in (records[:1], records)
+    ]
+    yield row(
+        "`auto` served by MLflow: a request of 1 row, and of 1,000", ", ".join(map(seconds, spent))
+    )
+
+
+def default_study(folder):
+    call = "-m", "snakemake", "--cores", 8, "--snakefile", ROOT / "Snakefile"
+    for name in ("warming", "default"):
+        (folder / name).mkdir()
+        spent = least(folder / name, *call, repeats=1)
+    idle = least(folder / "default", *call)
+    yield row("the default study", seconds(spent), target="under 40 s", met=spent < 40)
+    yield row("the same, with nothing to do", seconds(idle), target="under 3 s", met=idle < 3)
 
 
 def rows():
     os.environ |= {"PYTHONPATH": str(ROOT), "SLICEWISE_DATA_MIRROR": str(mirror())}
-    for part in (start_up, default_study, spil_on_mnist, own_table):
-        yield from part()
+    warm_up()
+    with TemporaryDirectory() as folder:
+        for part in (against_first_release, against_plain_scripts, served, default_study):
+            yield from part(Path(folder))

@@ -11,8 +11,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from umap import UMAP
 
 from benchmarks.datasets import SEVEN, images, table
-from benchmarks.measuring import row, seconds, speed, timed
-from slicewise import C45Classifier, KMedoids, UMAPEmbedding
+from benchmarks.measuring import row, speed, timed
+from slicewise import C45Classifier, UMAPEmbedding
 
 WEKA = "/usr/share/java/weka.jar"
 
@@ -91,24 +91,19 @@ def rows():
         "+1",
         own - peer >= 0.01,
     )
-    yield row(
-        "k-medoids, 10 medoids of MNIST's 60,000 rows",
-        seconds(timed(KMedoids(10, random_state=0).fit, X)[1]),
-    )
 
+    gaps, size_ratios = [], []
     for name in SEVEN:
         X, X_test, y, y_test = parts = table(name)
         leaves, accuracy, peer_seconds = j48(*parts)
         model, spent = timed(C45Classifier().fit, X, y, repeats=2)
-        score = model.score(X_test, y_test)
-        close = abs(score - accuracy) <= 0.01 and abs(model.n_leaves_ / leaves - 1) <= 0.1
-        yield row(
-            f"C4.5 on {name}, against J48",
-            f"{score:.2%}, {model.n_leaves_} leaves",
-            f"{accuracy:.2%}, {leaves:.0f} leaves",
-            "",
-            "1 point, 10%",
-            close,
-        )
+        gaps.append(abs(model.score(X_test, y_test) - accuracy))
+        size_ratios.append(abs(model.n_leaves_ / leaves - 1))
         if name == "letter":
             yield speed("C4.5 fit on letter, against J48's build time", spent, peer_seconds, 2)
+    yield row(
+        "C4.5 against J48, largest difference on the seven tables",
+        f"{100 * max(gaps):.2f} points, {max(size_ratios):.0%} of the leaves",
+        target="1 point, 10%",
+        met=max(gaps) <= 0.01 and max(size_ratios) <= 0.1,
+    )

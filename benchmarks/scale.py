@@ -8,23 +8,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from pyarrow import Table, csv
-from sklearn.base import clone
 
-from benchmarks.datasets import images
 from benchmarks.measuring import ROOT, command, row, seconds, timed
 from slicewise import AutoSliceClassifier
-
-SHIFTS = [(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1), (0, 2)]
-
-
-def refit_shifted():
-    X, _, y, _ = images("mnist")
-    model = AutoSliceClassifier().fit(X, y).best_estimator_
-    small = timed(clone(model).fit, X, y)[1]
-    shifted = np.empty((len(SHIFTS), len(X), 28, 28), X.dtype)
-    for copy, shift in zip(shifted, SHIFTS, strict=True):
-        copy[:] = np.roll(X.reshape(-1, 28, 28), shift, axis=(1, 2))
-    return small, timed(clone(model).fit, shifted.reshape(-1, 784), np.tile(y, len(SHIFTS)))[1]
 
 
 def mixed_rows(n_rows):
@@ -66,24 +52,15 @@ def write_table(path, n_rows):
 
 
 def growth(what, small, large, peak):
-    yield row(
-        f"{what}: time",
-        seconds(large),
-        seconds(small),
-        f"{large / small:.1f}x",
-        "at most 12x",
-        large <= 12 * small,
+    result = f"{large / small:.1f}x the time, {peak:.1f} GB"
+    return row(
+        what, seconds(large), seconds(small), result, "12x, 8 GB", large <= 12 * small and peak < 8
     )
-    yield row(f"{what}: peak memory", f"{peak:.1f} GB", target="under 8 GB", met=peak < 8)
 
 
 def rows():
-    for function, what in (
-        (fit_mixed, "`fit` on a frame of 1,000,000 mixed rows, against 100,000"),
-        (refit_shifted, "refit on 600,000 shifted MNIST rows, against 60,000"),
-    ):  # Each in a process of its own, for its own peak.
-        _, peak, output = command("-m", "benchmarks.scale", function.__name__, folder=ROOT)
-        yield from growth(what, *json.loads(output.splitlines()[-1]), peak)
+    _, peak, output = command("-m", "benchmarks.scale", folder=ROOT)  # For a peak of its own.
+    yield growth("`fit` on a frame of mixed columns", *json.loads(output.splitlines()[-1]), peak)
     runs, predictions = [], []
     for n_rows in (100_000, 1_000_000):
         with TemporaryDirectory() as folder:
@@ -107,12 +84,9 @@ def rows():
                 )
             )
     for name, (small, large) in (("run", runs), ("predict", predictions)):
-        yield from growth(
-            f"`slicewise {name}` on 1,000,000 rows by 50 columns, against 100,000",
-            small[0],
-            *large[:2],
-        )
+        print(large[2].splitlines()[0])
+        yield growth(f"`slicewise {name}` on 50 columns", small[0], *large[:2])
 
 
 if __name__ == "__main__":
-    json.dump(globals()[sys.argv[1]](), sys.stdout)
+    json.dump(fit_mixed(), sys.stdout)

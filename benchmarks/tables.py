@@ -46,12 +46,6 @@ def rows():
     print("mean error by seed", ours[..., 0].mean(axis=0).round(4))
     worst = ours[:, ours.mean(axis=0).argmax(axis=0), range(3)]
     found = np.hstack([worst[:, None], peers])
-    for name, (own, *others) in zip(SEVEN, found[..., 0], strict=True):
-        yield row(
-            f"{name}: error (peers in the order below)",
-            f"{own:.2%}",
-            ", ".join(f"{each:.2%}" for each in others),
-        )
     errors, losses, seconds = found.mean(axis=0).T
     yield row("mean error", f"{errors[0]:.2%}", target="at most 4.2%", met=errors[0] <= 0.042)
     for peer, error in zip(PEERS, errors[1:], strict=True):

@@ -22,19 +22,13 @@ def rows():
         )
         own, other = (model.fit(X, y).score(X_test, y_test) for model in models)
         reductions.append(1 - (1 - own) / (1 - other))
-        yield row(
-            f"{name}: searched tree, against one-vs-rest",
-            f"{own:.2%}",
-            f"{other:.2%}",
-            f"{-reductions[-1]:+.0%} errors",
-        )
+    worst = SEVEN[np.argmin(reductions)]
     yield row(
-        "mean of the seven",
-        "",
-        "",
+        "searched tree against one-vs-rest, mean of the seven tables",
         f"{np.mean(reductions):.1%} fewer errors",
-        "15%",
-        np.mean(reductions) >= 0.15,
+        result=f"worst: {worst}, {-min(reductions):+.0%} errors",
+        target="15%",
+        met=np.mean(reductions) >= 0.15,
     )
 
     X, X_test, y, y_test = table("pendigits", standardised=True)
