@@ -120,7 +120,7 @@ class Chooser:
 
     def _for_directions(self, try_flat: bool) -> Choice:
         """Their distances are meant as they are, and no single column tells trees much."""
-        self.settings |= {"slice_rows": self.max_slice_size, "overlap": 4, "n_blended": 3}
+        self.settings |= {"slice_rows": self.max_slice_size, "overlap": 6, "n_blended": 3}
         if self.settings["favourite"] == BOOSTING:
             self.settings["favourite"] = None
         slicing = Clusters(
@@ -131,8 +131,8 @@ class Chooser:
             sample, slicing if self.sliced else None, self.seed, self.n_jobs, cut_once=True
         )
         search = self._search(self.settings["kernel"], trials, _PIXELS_MARGIN)
-        for key in ("gamma", "alpha", "whiten"):
-            search.climb(key)
+        for keys in (["gamma"], ["alpha"], ["gamma", "alpha"], ["whiten"]):
+            search.climb(*keys)
         self.settings["kernel"] = search.best
         self._record(search)
         if self._is_wanted(self.kernel_name, True):

@@ -23,7 +23,7 @@ _LADDERS: dict[str, tuple[Any, ...]] = {
     "gamma": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0),
     "alpha": (1e-7, 1e-6, 1e-5, 1e-4, 0.002, 0.01, 0.05, 0.25, 1.0, 5.0),
     "relevance": (0, 1, 3),
-    "grid": (2, 3, 5, 7, 9, 12),
+    "grid": (2, 3, 5, 7, 9),
 }
 _NARROW = {"standardise": True, "n_axes": None, "whiten": 0.0, "kernel": "matern"}
 # Settings for columns that are weighted by what they gave boosting.

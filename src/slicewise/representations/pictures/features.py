@@ -149,7 +149,9 @@ class PictureFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Array:
         def features(block: Array) -> Array:
-            projected = (self.descriptor_(block) - self.mean_) @ self.projection_
+            described = self.descriptor_(block)
+            described -= self.mean_
+            projected = described @ self.projection_
             return np.asarray(projected / np.maximum(row_norms(projected), 1e-30)[:, None])
 
         return self._in_blocks(features, checked_pixels(self, X))
