@@ -133,3 +133,15 @@ def test_two_dimensions_keep_the_classes_apart():
     X, X_test, y, y_test = train_test_split(*load_digits(return_X_y=True), random_state=0)
     model = make_pipeline(sw.UMAPEmbedding(random_state=0), sw.OneVsOneClassifier())
     assert model.fit(X, y).score(X_test, y_test) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_numbers_exact_values_become_columns_only_where_they_tell_more_than_a_curve(seed):
+    generator = np.random.default_rng(seed)
+    X = generator.integers(60, size=(3000, 4)).astype(float)
+    X[:, 3] = generator.integers(300, size=len(X))
+    scores = np.sin(X[:, :3] / 15) + generator.normal(size=(len(X), 3)) / 2
+    scores[:, 0] += generator.normal(size=300)[X[:, 3].astype(int)]
+    encoder = TableEncoder(["number"] * 4, random_state=0)
+    encoder.fit(X, Rows.read(X, scores.argmax(axis=1), classify=True))
+    assert [cross.columns for cross in encoder.crosses_] == [(3,)]

@@ -70,7 +70,8 @@ def useful_crosses(
         ranked = []
         for columns, parts in options:
             candidate = Candidate.of(X, columns, fitting)
-            if (evidence := abs(fitting.evidence(candidate.means, parts))) > least:
+            # Only positive evidence counts. Parts that saw a row's target make it negative by themselves.
+            if (evidence := fitting.evidence(candidate.means, parts)) > least:
                 ranked.append((evidence, candidate))
         return [candidate for _, candidate in sorted(ranked, key=lambda pair: -pair[0])[:limit]]
 

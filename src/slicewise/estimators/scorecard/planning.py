@@ -11,6 +11,8 @@ from slicewise.decompositions.plan import Plan, Slice
 from slicewise.estimators.scorecard.rules import Path, RuleRouter
 
 _MAX_SEARCH_ROWS = 40_000
+# Rows times classes, with which the search's time grows.
+_MAX_SEARCH_CELLS = 120_000
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class RuleSegments:
     ) -> Plan:
         from slicewise.estimators.scorecard.search import find_segments  # Loads numba.
 
-        sample = rows.with_copy_ids().take(rows.labelled_sample(_MAX_SEARCH_ROWS, seed))
+        n_rows = min(_MAX_SEARCH_ROWS, _MAX_SEARCH_CELLS // rows.n_outputs)
+        sample = rows.with_copy_ids().take(rows.labelled_sample(n_rows, seed))
         sample = sample.with_tamed_target().with_relative_weights()
         router = RuleRouter(
             find_segments(sample, 1 if kind == "flat" else self.max_segments, n_jobs)

@@ -27,6 +27,8 @@ OF_ONE_MODEL = True
 _SAMPLE_ROWS = 5000
 _SILHOUETTE_ROWS = 1500
 _MAP_POINTS = 2000
+# A rule for fewer of the sample's rows would be chance, and a large model has a thousand such slices.
+_LEAST_RULE_ROWS = 15
 _SLICE_PICTURES = 6
 
 
@@ -91,7 +93,7 @@ def _slices(
         {
             "share": float(inside.mean()),
             "target": target_text(dataset, dataset.y[rows[inside & dataset.labelled[rows]]]),
-            **(finder.describe(inside) if finder else {}),
+            **(finder.describe(inside) if finder and inside.sum() >= _LEAST_RULE_ROWS else {}),
         }
         for inside in (slices == number for number in range(len(model.slice_names())))
     ]
