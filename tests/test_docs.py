@@ -1,5 +1,6 @@
 """The manual's commands and examples run."""
 
+import gzip
 import os
 import re
 import runpy
@@ -10,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from samples import ROOT
+from samples import ROOT, public
 from studies import in_process, write_table
 
 pytestmark = pytest.mark.xdist_group("docs")
@@ -45,7 +46,20 @@ def folder(tmp_path_factory):
 def test_your_own_data(folder):
     assert len(pd.read_csv(folder / "predictions.csv")) == 150
     assert len(pd.read_csv(folder / "to-label.csv")) == 20
-    assert examples("docs/your-data.md", "sh")[0] in (ROOT / "README.md").read_text()
+
+
+def test_the_pictures_example(tmp_path):
+    output = run(tmp_path, sys.executable, "-c", *examples("docs/pictures.md", "python"))
+    assert float(output.split()[0]) > 0.95
+
+
+@pytest.mark.slow
+def test_the_readme_shows_what_its_commands_print(tmp_path):
+    table = gzip.decompress(public("business/online_shoppers.csv.gz").read_bytes())
+    (tmp_path / "shoppers.csv").write_bytes(table)
+    printed = run(tmp_path, "bash", "-ec", *examples("README.md", "sh"))
+    shown = examples("README.md", "text")[0].splitlines()
+    assert [line for line in shown if line.removesuffix(" ...").strip(".") not in printed] == []
 
 
 @pytest.mark.parametrize("page", ["docs/python.md", "docs/mlflow.md"])
@@ -76,5 +90,9 @@ def test_the_config_reference_is_current_and_its_example_runs(tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
