@@ -167,7 +167,9 @@ def test_a_folder_of_parts_is_known_by_its_data(tmp_path):
     (tmp_path / "year=1/part.parquet").write_bytes(b"two")
     digests.append(path_digest(tmp_path))
     (tmp_path / "year=1").rename(tmp_path / "year=2")
-    assert len({*digests, path_digest(tmp_path)}) == 3
+    digests.append(path_digest(tmp_path))
+    (tmp_path / "_DSC0001.JPG").touch()
+    assert len({*digests, path_digest(tmp_path)}) == 4
 
 
 def test_a_folder_of_parts_is_a_table_but_no_place_for_its_study(tmp_path, monkeypatch, capsys):

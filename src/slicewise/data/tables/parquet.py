@@ -89,13 +89,7 @@ def _dataset(path: Path) -> Any:
 
 
 def _parts(folder: Path) -> Any:
-    parts = [
-        str(path)
-        for path in files_in(folder)
-        # Spark keeps its own files under names such as `_temporary`.
-        if path.suffix.lower() in ENDINGS
-        and not any(name.startswith("_") for name in path.relative_to(folder).parts)
-    ]
+    parts = [str(path) for path in files_in(folder) if path.suffix.lower() in ENDINGS]
     if not parts:
         raise InputError("It is a folder without Parquet parts. Give the table's file.")
     layout = {"partitioning": "hive", "partition_base_dir": str(folder)}
