@@ -94,3 +94,15 @@ def test_the_served_model_takes_files_and_arrays_but_no_path_as_text(home):
     with pytest.raises(mlflow.MlflowException) as refusal:
         ask({"inputs": [str(files[0])]})
     assert "base64" in str(refusal.value.__context__)
+
+
+def test_flat_rows_are_still_read_as_a_table(home, tmp_path):
+    flat = NEW.reshape(len(NEW), -1)
+    np.save(tmp_path / "flat.npy", flat)
+    pd.DataFrame(flat).to_csv(tmp_path / "flat.csv", index=False)
+    for name in ("flat.npy", "flat.csv"):
+        assert (
+            main(["predict", f"{home}/study", f"{tmp_path}/{name}", "--out", f"{tmp_path}/p.csv"])
+            == 0
+        )
+        assert pd.read_csv(tmp_path / "p.csv").prediction.tolist() == list(NEW_Y)

@@ -26,12 +26,12 @@ class PictureArray:
     labels: Array | None
 
 
-def is_split_archive(path: Path) -> bool:
-    """Whether it has training and test pictures, which no table could."""
-    if path.suffix.lower() != ".npz" or not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return {"train", "test"} <= {_part(name) for name in archive.namelist()}
+def parts_with_pictures(path: Path) -> set[str]:
+    """From the arrays' headers. A damaged file has none, and the reader of tables names its fault."""
+    try:
+        return {_part(name) for name, shape in _shapes(path).items() if len(shape) > 2}
+    except _DAMAGE:
+        return set()
 
 
 def read_arrays(path: Path, target: str | None) -> dict[str, PictureArray]:

@@ -37,9 +37,9 @@ class Pictures:
 
 
 def holds_pictures(path: Path, target: str | None) -> bool:
-    """With a target, a plain archive of arrays is read as a table."""
+    """Flat rows are a table. With a target, so is an archive that has only one part."""
     if path.suffix.lower() in arrays.ENDINGS and path.is_file():
-        return not target or arrays.is_split_archive(path)
+        return len(arrays.parts_with_pictures(path)) > bool(target)
     return holds_picture_files(path)
 
 
