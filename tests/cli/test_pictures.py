@@ -10,6 +10,7 @@ import pytest
 from browser import new_page, overflowing
 from PIL import Image
 from samples import strokes, write_pictures
+from studies import in_process
 
 import slicewise as sw
 from slicewise.cli.main import main
@@ -106,3 +107,20 @@ def test_flat_rows_are_still_read_as_a_table(home, tmp_path):
             == 0
         )
         assert pd.read_csv(tmp_path / "p.csv").prediction.tolist() == list(NEW_Y)
+
+
+def test_a_study_of_numbers_from_an_archive_shows_its_largest_errors(tmp_path):
+    pictures = strokes(90)[0]
+    np.savez(
+        tmp_path / "a.npz", x=pictures / 255, y=(pictures == 255).any(axis=2).argmax(axis=1) * 1.5
+    )
+    dataset = {
+        "table": "a.npz",
+        "task": "regression",
+        "split": {"kind": "holdout", "selection_folds": 0},
+    }
+    in_process(tmp_path, {"datasets": {"a": dataset}, "models": {"auto": {"method": "auto"}}})
+    assert (
+        json.loads((tmp_path / "results/a/models/auto/profile.json").read_text())["pictures"] == []
+    )
+    assert "furthest off" in (tmp_path / "results/report.html").read_text()

@@ -70,8 +70,9 @@ def useful_crosses(
         ranked = []
         for columns, parts in options:
             candidate = Candidate.of(X, columns, fitting)
-            # Only positive evidence counts. Parts that saw a row's target make it negative by themselves.
-            if (evidence := fitting.evidence(candidate.means, parts)) > least:
+            evidence = fitting.evidence(candidate.means, parts)
+            # A number's coarse steps have seen each row's target, which alone makes it negative.
+            if (evidence := evidence if len(columns) == 1 else abs(evidence)) > least:
                 ranked.append((evidence, candidate))
         return [candidate for _, candidate in sorted(ranked, key=lambda pair: -pair[0])[:limit]]
 

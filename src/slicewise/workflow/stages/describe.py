@@ -64,6 +64,8 @@ def _pictures(
     """The typical members of each slice or, for a model that slices the classes, of each class."""
     if slices is not None:
         groups, count = [slices == number for number in range(n_slices)], _SLICE_PICTURES
+    elif dataset.classes is None:
+        return []
     else:
         labels = np.where(dataset.labelled[rows], dataset.y[rows], -1)
         groups, count = [labels == code for code in range(labels.max() + 1)], 1
