@@ -140,8 +140,9 @@ def test_a_numbers_exact_values_become_columns_only_where_they_tell_more_than_a_
     generator = np.random.default_rng(seed)
     X = generator.integers(60, size=(3000, 4)).astype(float)
     X[:, 3] = generator.integers(300, size=len(X))
-    scores = np.sin(X[:, :3] / 15) + generator.normal(size=(len(X), 3)) / 2
-    scores[:, 0] += generator.normal(size=300)[X[:, 3].astype(int)]
-    encoder = TableEncoder(["number"] * 4, random_state=0)
-    encoder.fit(X, Rows.read(X, scores.argmax(axis=1), classify=True))
-    assert [cross.columns for cross in encoder.crosses_] == [(3,)]
+    scores = np.sin(X[:, :3] / 15).sum(axis=1) + generator.normal(size=len(X)) / 2
+    scores += generator.normal(size=300)[X[:, 3].astype(int)]
+    for y, expected in ((scores > 0, [(3,)]), (np.digitize(scores, [0, 1]), [])):
+        encoder = TableEncoder(["number"] * 4, random_state=0)
+        encoder.fit(X, Rows.read(X, y, classify=True))
+        assert [cross.columns for cross in encoder.crosses_] == expected

@@ -89,6 +89,9 @@ def useful_crosses(
     if len(paired) > 3:
         extended[tuple(paired)] = [pair.means for pair in pairs]
     triples = best(extended.items(), _LEAST_EVIDENCE)[: limit // 3]
+    if fitting.targets.shape[1] > 1:
+        # A column for each class would outweigh the number itself in every distance.
+        return pairs + triples
     curves = (((column,), _curves(X[:, column], fitting)) for column in numbers)
     return pairs + triples + best((pair for pair in curves if pair[1]), _LEAST_NUMBER_EVIDENCE)
 
