@@ -84,7 +84,6 @@ def rows():
                 )
             )
     for name, (small, large) in (("run", runs), ("predict", predictions)):
-        print(large[2].splitlines()[0])
         yield growth(f"`slicewise {name}` on 50 columns", small[0], *large[:2])
 
 

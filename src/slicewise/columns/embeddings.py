@@ -35,10 +35,8 @@ def is_list_of_numbers(kind: Any) -> bool:
 
 def lengths_of(lists: Any) -> set[int]:
     """Of an Arrow array. An empty list is a blank."""
-    return set(pc.list_value_length(getattr(lists, "storage", lists)).unique().to_pylist()) - {
-        None,
-        0,
-    }
+    lengths = pc.list_value_length(getattr(lists, "storage", lists))
+    return set(lengths.unique().to_pylist()) - {None, 0}
 
 
 def as_matrix(name: str, lists: Any, length: int) -> Array:

@@ -12,9 +12,12 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import TypeVar
 
+import numpy as np
 from joblib import effective_n_jobs
 from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
+
+from slicewise.core.arrays import Array, Matrix, blocks
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -98,3 +101,11 @@ def parallel_map(
 
     with _one_blas_thread, ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(run, items))
+
+
+def in_blocks(
+    function: Callable[[Matrix], Array], X: Matrix, n_jobs: int | None, n_rows: int = 1024
+) -> Array:
+    """Apply a row-wise function to blocks that fit the cache, in parallel."""
+    parts = parallel_map(lambda block: function(X[block]), blocks(X.shape[0], n_rows), n_jobs)
+    return np.concatenate(parts)

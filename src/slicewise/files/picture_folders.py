@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,7 +36,8 @@ class PictureFolder:
                 return picture_format.decode(file, name)
 
         first = decode(names[0])
-        return np.fromiter(map(decode, names), (first.dtype, len(first)), len(names))
+        rows = chain([first], map(decode, names[1:]))
+        return np.fromiter(rows, (first.dtype, len(first)), len(names))
 
 
 def holds_picture_files(path: Path) -> bool:

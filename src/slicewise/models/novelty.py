@@ -8,8 +8,7 @@ from sklearn.utils.extmath import row_norms
 from slicewise.core.arrays import Array
 from slicewise.core.centres import quick_centres
 from slicewise.core.distances import nearest_centre
-from slicewise.core.threads import one_native_thread
-from slicewise.representations.axes import in_blocks
+from slicewise.core.threads import in_blocks, one_native_thread
 from slicewise.representations.scaling import column_scales
 
 _CENTRES = 16

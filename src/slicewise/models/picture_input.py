@@ -1,7 +1,6 @@
 """The forms in which a model takes pictures."""
 
 import base64
-import binascii
 import io
 from pathlib import Path
 from typing import Any
@@ -35,7 +34,7 @@ def from_request(given: Any) -> Any:
             else item
             for item in items
         ]
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise InputError(
             "A served model takes text as a picture's file in base64. "
             "In Python, give a path as a pathlib.Path."

@@ -1,6 +1,5 @@
 """Principal axes, computed so that the result does not depend on the number of threads."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,9 +67,3 @@ def principal_axes(
     leading = np.ascontiguousarray(directions[:, ::-1][:, :n_axes], dtype=X.dtype)
     variances = np.maximum(variances[::-1][:n_axes], 0)
     return Axes((rough + shift).astype(X.dtype), leading, variances, usual)
-
-
-def in_blocks(function: Callable[[Matrix], Array], X: Matrix, n_jobs: int | None) -> Array:
-    """Apply a row-wise function to blocks that fit the cache, in parallel."""
-    parts = parallel_map(lambda block: function(X[block]), blocks(X.shape[0], _BLOCK_ROWS), n_jobs)
-    return np.concatenate(parts)

@@ -63,9 +63,8 @@ class TableCoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Array | Parsed) -> Array:
         values = Parsed.of(X).values
-        if (
-            not self.features_
-        ):  # A table of text or embeddings alone. No model takes rows without columns.
+        if not self.features_:
+            # A table of text or embeddings alone. No model takes rows without columns.
             return np.zeros((len(values), 1))
         coded = values.take([feature.column for feature in self.features_], axis=1).astype(float)
         for number, feature in enumerate(self.features_):

@@ -13,8 +13,8 @@ from slicewise.core.arrays import Array, Matrix, normalise_rows, row_hashes
 from slicewise.core.distances import nearest_rows
 from slicewise.core.parameters import check_count, checked_input
 from slicewise.core.seeds import as_seed
-from slicewise.core.threads import one_native_thread, thread_count
-from slicewise.representations.axes import in_blocks, principal_axes
+from slicewise.core.threads import in_blocks, one_native_thread, thread_count
+from slicewise.representations.axes import principal_axes
 
 _MAX_ROWS_FOR_EXACT_GRAPH = 15_000
 # Up to here, an exact search takes no longer than compiling and running pynndescent.

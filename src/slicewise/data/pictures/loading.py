@@ -38,7 +38,7 @@ class Pictures:
 
 def holds_pictures(path: Path, target: str | None) -> bool:
     """Flat rows are a table. With a target, so is an archive that has only one part."""
-    if path.suffix.lower() in arrays.ENDINGS and path.is_file():
+    if _is_archive(path) and path.is_file():
         return len(arrays.parts_with_pictures(path)) > bool(target)
     return holds_picture_files(path)
 
@@ -64,17 +64,17 @@ def load_pictures(spec: DataSpec, path: str | Path, test: str | Path | None) -> 
         )
         raise InputError(f"The pictures of {path.name} have no classes. {remedy}.")
     source = Source(spec, path)
-    # A folder's name is a class, even if it is a number.
-    task = spec.task if _is_archive(path) else spec.task or "classification"
+    if not (spec.task or _is_archive(path)):  # A folder's name is a class, even if it is a number.
+        spec = spec.model_copy(update={"task": "classification"})
     table = Table(labels.to_frame(target), target, source, Notations(source))
-    classes, y, labelled = read_target([table], spec.model_copy(update={"task": task}))
+    classes, y, labelled = read_target([table], spec)
     row_numbers = np.r_[1 : len(training.X) + 1, 1 : len(y) - len(training.X) + 1]
     X = np.concatenate([part.X for part in parts]) if len(parts) > 1 else training.X
     dataset = Dataset(X, y, classes, labelled, given_test, row_numbers, None, target)
     dataset.pictures = picture_format
     if all(part.names is not None for part in parts):
         dataset.files = np.concatenate([part.names for part in parts if part.names is not None])
-    dataset.notes = notes + notes_on_target(dataset, spec.model_copy(update={"task": task}))
+    dataset.notes = notes + notes_on_target(dataset, spec)
     return dataset
 
 

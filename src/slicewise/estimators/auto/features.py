@@ -15,9 +15,9 @@ from slicewise.core.conditioning import Conditioner, conditioned
 from slicewise.core.parameters import checked_input
 from slicewise.core.rows import Rows
 from slicewise.core.seeds import as_seed, sample_of
-from slicewise.core.threads import one_native_thread
+from slicewise.core.threads import in_blocks, one_native_thread
 from slicewise.estimators.auto.relevance import relevance_map
-from slicewise.representations.axes import in_blocks, principal_axes
+from slicewise.representations.axes import principal_axes
 from slicewise.representations.scaling import column_scales, range_scales
 
 _INFINITY = "Input X contains infinity or a value too large to compute with."

@@ -67,18 +67,17 @@ class AutoPictureFeatures(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         X, seed = checked_pixels(self, X, reset=True), as_seed(self.random_state)
-        checked_shape(self.image_shape, X.shape[1])
+        n_rows, n_columns, _ = checked_shape(self.image_shape, X.shape[1])
         classify = self.task != "regression" if self.task else type_of_target(y) != "continuous"
         rows = Rows.read(X, y, classify=classify, weights=sample_weight, groups=groups)
         self.settings_, self.search_ = dict(SEARCHED), []
         if len(rows.known) >= LEAST_ROWS_TO_SEARCH:
-            search = self._search(rows, seed)
+            search = self._search(rows, n_rows * n_columns, seed)
             self.settings_, self.search_ = search.best, search.record()
         self.best_ = self._features(self.settings_, seed).fit(rows.X)
         return self
 
-    def _search(self, rows: Rows, seed: int) -> Search:
-        n_pixels = rows.X.shape[1] // checked_shape(self.image_shape, rows.X.shape[1])[2]
+    def _search(self, rows: Rows, n_pixels: int, seed: int) -> Search:
         usual = np.clip(len(rows.known) // 4, *_SAMPLE_ROWS)
         n_rows = int(max(usual * min(_USUAL_PIXELS / n_pixels, 1), _LEAST_SAMPLE_ROWS))
         sample = rows.take(rows.labelled_sample(n_rows, seed)).with_copy_ids().with_tamed_target()

@@ -33,15 +33,19 @@ _IMPATIENT = {
 }
 
 
+def _set_environment() -> None:
+    os.environ |= _ENVIRONMENT | dict(os.environ)
+
+
 def client_uri() -> str:
     """Set the environment up, which must precede MLflow's import, and give the URI to use."""
-    os.environ |= _ENVIRONMENT | dict(os.environ)
+    _set_environment()
     return _without_credentials(tracking_uri())
 
 
 def load_mlflow() -> None:
     """With the parts that logging would load one by one."""
-    os.environ |= _ENVIRONMENT | dict(os.environ)
+    _set_environment()
     for module in ("mlflow.pyfunc", "mlflow.store.tracking.sqlalchemy_store", "alembic.command"):
         import_module(module)
 

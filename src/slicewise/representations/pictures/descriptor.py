@@ -1,6 +1,6 @@
 """A fixed description of a picture: its maps, pooled in the cells of a grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -48,9 +48,7 @@ class Descriptor:
         if not straighten:
             return plain
         height, width = np.median([moments(picture)[3:] for picture in plain._scaled(X)], axis=0)
-        return cls(
-            shape, plain.ground, plain.figure, grid, plain.turned, (float(height), float(width))
-        )
+        return replace(plain, usual=(float(height), float(width)))
 
     def __call__(self, X: Array) -> Array:
         from slicewise.representations.pictures.maps import (

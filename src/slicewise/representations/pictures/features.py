@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from slicewise.core.arrays import FLOATS, Array, blocks
 from slicewise.core.parameters import check_choice, check_count, check_flag
 from slicewise.core.seeds import as_seed, sample_of
-from slicewise.core.threads import one_native_thread, parallel_map
+from slicewise.core.threads import in_blocks, one_native_thread, parallel_map
 from slicewise.representations.pictures.descriptor import Descriptor, Shape
 
 MAX_SIDE = 256
@@ -157,8 +157,7 @@ class PictureFeatures(TransformerMixin, BaseEstimator):
         return self._in_blocks(features, checked_pixels(self, X))
 
     def _in_blocks(self, function: Any, X: Array) -> Array:
-        parts = blocks(len(X), _BLOCK_PICTURES)
-        return np.concatenate(parallel_map(lambda part: function(X[part]), parts, self.n_jobs))
+        return in_blocks(function, X, self.n_jobs, _BLOCK_PICTURES)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
