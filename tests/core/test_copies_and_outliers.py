@@ -7,7 +7,7 @@ from scipy import sparse
 from slicewise.core.arrays import dense
 from slicewise.core.copies import first_copies
 from slicewise.core.outliers import (
-    is_wild,
+    is_outlier,
     tamed,
     tamed_rows,
     tamed_target,
@@ -62,12 +62,12 @@ def test_a_row_of_zeros_that_fills_the_table_is_no_copy():
 
 
 @given(SEEDS, st.sampled_from([1e-9, 1, 1e6]), st.sampled_from([0, 1e3]))
-def test_wild_values_are_found_in_any_unit(seed, unit, offset):
+def test_outliers_are_found_in_any_unit(seed, unit, offset):
     values = np.random.default_rng(seed).normal(size=200)
     values[:3] = -9999, 1e7, np.nan
     values = (values + offset) * unit
     usual = usual_range(values)
-    assert np.flatnonzero(is_wild(values, usual)).tolist() == [0, 1]
+    assert np.flatnonzero(is_outlier(values, usual)).tolist() == [0, 1]
     np.testing.assert_array_equal(
         tamed(values, usual), [values[3:].min(), values[3:].max(), *values[2:]]
     )
@@ -84,8 +84,8 @@ def test_wild_values_are_found_in_any_unit(seed, unit, offset):
     ],
     ids=["a long tail", "a rare flag", "mostly zeros", "a common code", "blanks"],
 )
-def test_what_is_not_wild(values):
-    assert not is_wild(values, usual_range(values)).any()
+def test_what_is_no_outlier(values):
+    assert not is_outlier(values, usual_range(values)).any()
 
 
 @given(SEEDS)
@@ -104,7 +104,7 @@ def test_copies_are_found_in_wide_rows(storage):
 
 
 @given(SEEDS, st.sampled_from([5, 40, 3000]))
-def test_screening_columns_misses_no_wild_value(seed, n_rows):
+def test_screening_columns_misses_no_outlier(seed, n_rows):
     X = np.random.default_rng(seed).standard_cauchy((n_rows, 5))
     X[::3, 0] = np.nan
     expected = np.column_stack([usual_range(column) for column in X.T])
@@ -112,7 +112,7 @@ def test_screening_columns_misses_no_wild_value(seed, n_rows):
 
 
 @pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
-def test_a_lone_cell_in_a_constant_column_is_wild_but_rare_amounts_are_not(storage):
+def test_a_lone_cell_in_a_constant_column_is_an_outlier_but_rare_amounts_are_not(storage):
     X = np.zeros((1000, 3))
     X[:, 0] = np.linspace(1, 2, 1000)
     X[:, 1:] = 5

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from slicewise.core.arrays import row_hashes
 from slicewise.core.distances import nearest_rows
 from slicewise.core.rows import Rows
-from slicewise.core.threads import parallel_map, thread_count
+from slicewise.core.threads import parallel_map, read_ahead, thread_count
 
 
 @given(st.integers(1, 2500), st.integers(1, 16), st.sampled_from([0, 1e4]), st.integers(0, 99))
@@ -63,3 +63,14 @@ def test_tasks_get_one_native_thread_and_the_limit_is_lifted_after():
         assert parallel_map(blas_threads, range(3)) == [{1}] * 3
         assert parallel_map(thread_count, [4, 4]) == [1, 1]
         assert blas_threads() == {2}
+
+
+def test_reading_ahead_keeps_the_order_and_raises_an_error_in_its_place():
+    def items():
+        yield from (None, 0, 1)
+        raise ValueError("damaged")
+
+    seen = []
+    with pytest.raises(ValueError, match="damaged"):
+        seen.extend(read_ahead(items()))
+    assert seen == [None, 0, 1]

@@ -35,3 +35,36 @@ def test_rows_reach_the_leaves_that_scikit_learn_finds(n_leaves):
     expected = np.unique(fitted.apply(X), return_inverse=True)[1]
     for rows in (X, sparse.csr_array(X)):
         np.testing.assert_array_equal(trees.sums(rows)[:, 0], expected)
+
+
+def walked(trees, row):
+    total = 0.0
+    for root, first_leaf in zip(trees.root, trees.first_leaf, strict=True):
+        node, (test, child, leaf) = 0, trees.nodes[root]
+        while child != node:
+            value = row[trees.columns[trees.column[test]]]
+            passes = trees.blank_passes[test] if np.isnan(value) else value > trees.threshold[test]
+            node = child + passes
+            test, child, leaf = trees.nodes[root + node]
+        total += trees.values[first_leaf + leaf, 0]
+    return total
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_few_rows_and_many_reach_the_leaves_of_a_plain_walk(seed):
+    """Small trees are tables, others are scanned, and the largest are stepped down."""
+    generator = np.random.default_rng(seed)
+    levels = np.r_[-np.inf, np.inf, generator.normal(size=2**seed)]
+    sizes = 2 ** generator.integers(1, 11, size=8) - 1
+    first_child = np.concatenate([2 * np.arange(n) + 1 for n in sizes])
+    first_child[first_child >= np.repeat(sizes, sizes)] = 0
+    n_nodes = sizes.sum()
+    tests = generator.integers(3, size=n_nodes), generator.choice(levels, n_nodes)
+    values = generator.normal(size=((first_child == 0).sum(), 1))
+    trees = Trees.of(sizes, *tests, generator.random(n_nodes) < 0.5, first_child, values)
+
+    X = generator.choice(np.r_[levels, levels + 1e-9], (200, 3))
+    X[generator.random(X.shape) < 0.2] = np.nan
+    expected = [walked(trees, row) for row in X]
+    np.testing.assert_array_equal(trees.sums(X)[:, 0], expected)
+    np.testing.assert_array_equal(trees.sums(X[:5])[:, 0], expected[:5])

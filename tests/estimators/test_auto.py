@@ -162,7 +162,7 @@ def test_two_distinct_rows_get_their_frequencies(max_slice_size):
     np.testing.assert_allclose(model.predict_proba([[0], [1]])[:, 1], [0.15, 0.86], atol=0.05)
 
 
-def test_a_wild_cell_that_the_search_does_not_sample_spoils_nothing():
+def test_an_outlier_that_the_search_does_not_sample_spoils_nothing():
     X, y = rings(1500, 0)
     sampled = Rows.read(X, y, classify=True).labelled_sample(1200, 0)
     X[np.setdiff1d(np.arange(1500), sampled)[0], 0] = 999999

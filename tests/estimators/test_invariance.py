@@ -1,4 +1,4 @@
-"""No result hangs on a column's unit or offset, on one wild cell, or on repeated rows."""
+"""No result hangs on a column's unit or offset, on one outlier, or on repeated rows."""
 
 from functools import cache
 
@@ -79,14 +79,14 @@ def test_a_unit(name, unit):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_wild_cell_in_training_and_one_in_new_rows(name):
+def test_an_outlier_in_training_and_one_in_new_rows(name):
     rows = ROWS.copy()
     rows[[5, 305], 3] = 999999
     assert_as_good(name, fitted(name, rows[:300]), rows[300:], 0.05)
 
 
 @pytest.mark.parametrize("name", [name for name in MODELS if not is_classifier(MODELS[name])])
-def test_a_wild_target(name):
+def test_an_outlier_in_the_target(name):
     y = NUMBERS[:300].copy()
     y[5] = 999999
     assert_as_good(name, fitted(name, X, y), NEW, 0.05)
@@ -153,7 +153,7 @@ def test_the_scaler_takes_rounding_for_no_spread():
     assert abs(sw.MixedScaler().fit(column).transform([[0.2]])[0, 0]) < 1
 
 
-def test_a_wild_cell_takes_no_principal_axis():
+def test_an_outlier_takes_no_principal_axis():
     rows = ROWS * [1, 5, 1, 1]
     rows[5, 3] = 999999
     axes = principal_axes(rows, 4, seed=0)

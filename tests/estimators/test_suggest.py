@@ -22,7 +22,7 @@ def test_copies_are_suggested_once_and_not_if_labelled():
     assert suggest(X, ["a"] + [None] * 29, 5).tolist() == [10, 20]
 
 
-def test_units_offsets_and_a_wild_cell_leave_each_cluster_its_row():
+def test_units_offsets_and_an_outlier_leave_each_cluster_its_row():
     X, cluster = blobs(400, 8, spread=0.3)
     changed = X * [1e6, 1e-6, 1, 1] + [0, 0, 1.7e9, 0]
     np.testing.assert_array_equal(suggest(changed, count=8), suggest(X, count=8))

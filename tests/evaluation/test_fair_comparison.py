@@ -157,16 +157,16 @@ def test_honest_repeats_are_tested_as_repeats(tmp_path, kind):
     assert (found["rows"]["knn"]["accuracy"], found["about"]["copies"]) == (1, 0)
 
 
-def test_one_wild_cell_is_named_and_decides_nothing(tmp_path, kind):
+def test_one_outlier_is_named_and_decides_nothing(tmp_path, kind):
     generator = np.random.default_rng(0)
     X = generator.normal(20, 5, size=(200, 2))
     y = 5 * X[:, 0] + generator.normal(0, 2, 200)
     for row in (17, 40, 99):  # Some of these fall among the test rows of a hold-out.
-        wild = X.copy()
-        wild[row, 0] = -9999
-        found = study(tmp_path, wild, y, {"leaves": LEAVES}, kind, **REGRESSION)
+        outlying = X.copy()
+        outlying[row, 0] = -9999
+        found = study(tmp_path, outlying, y, {"leaves": LEAVES}, kind, **REGRESSION)
         assert found["verdict"]["winner_score"] < 2.5
-        assert f"a wild value: -9999 in row {row + 2}" in found["about"]["notes"][0]
+        assert f"an outlier: -9999 in row {row + 2}" in found["about"]["notes"][0]
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced", {0: 1, 1: 9}])

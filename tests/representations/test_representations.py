@@ -106,7 +106,7 @@ def test_a_segment_column_has_an_indicator_for_every_level(kind):
     assert sum(feature.part == "is" for feature in encoder.features_) == 200
 
 
-def test_a_wild_value_is_tamed_and_marked():
+def test_an_outlier_is_tamed_and_marked():
     values = np.r_[-9999, np.arange(50.0)][:, None]
     encoder, new = TableEncoder(["number"]).fit(values), np.array([[-9999], [60], [1e6], [np.nan]])
     assert encoder.transform(new).tolist() == [
@@ -115,7 +115,7 @@ def test_a_wild_value_is_tamed_and_marked():
         [49, 1],
         [pytest.approx(24.02, abs=0.01), 0],
     ]
-    assert encoder.has_wild_values(Parsed(new)).tolist() == [True, False, True, False]
+    assert encoder.has_outliers(Parsed(new)).tolist() == [True, False, True, False]
 
 
 def test_blanks_leave_a_constant_column_constant():

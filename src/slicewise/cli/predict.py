@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from slicewise.columns.text import rows_named, texts
 from slicewise.core.arrays import Array
 from slicewise.core.errors import InputError
 from slicewise.core.parsed import Parsed
+from slicewise.core.threads import read_ahead
 from slicewise.data.pictures.loading import Pictures, holds_pictures, new_pictures
 from slicewise.data.tables.extra_rows import empty_rows
 from slicewise.data.tables.formats import read_chunks
@@ -35,7 +36,19 @@ _REGRESSION_SCORES = ("rmse", "mae")
 _CLASSIFICATION_SCORES = ("accuracy", "balanced_accuracy")
 
 
+@dataclass(frozen=True)
+class _Chunk:
+    """`y_true` is a number or a class's position, NaN without a label, and -1 for an unknown one."""
+
+    values: Parsed
+    cells: pd.DataFrame
+    y_true: Array
+    files: Array | None = None
+
+
 class _Prediction:
+    """Only the `read_` methods use the `reader`, so they can run ahead in a thread of their own."""
+
     def __init__(self, model: StudyModel, reader: RowReader):
         self.model = model
         self.reader = reader
@@ -43,47 +56,56 @@ class _Prediction:
         self.empty_rows: list[int] = []
         self.scored: list[tuple[Array, Array]] = []
 
-    def of_table(self, chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for chunk in filter(len, chunks):
-            target = find_column(self.model.target, chunk.columns)
-            features = chunk.drop(columns=target or [])
-            self.empty_rows += chunk.index[empty_rows(chunk)].tolist()
-            yield self._explained(self.model.read(features, self.reader), chunk, target)
+    def read_table(self, frames: Iterator[pd.DataFrame]) -> Iterator[_Chunk]:
+        for frame in filter(len, frames):
+            target = find_column(self.model.target, frame.columns)
+            self.empty_rows += frame.index[empty_rows(frame)].tolist()
+            values = self.model.read(frame.drop(columns=target or []), self.reader)
+            yield _Chunk(values, frame, self._y_true(frame, target))
+
+    def read_pictures(self, parts: Iterator[Pictures]) -> Iterator[_Chunk]:
+        first = 1
+        for part in parts:
+            cells = pd.DataFrame({self.model.target: part.labels})
+            cells.index += first
+            first += len(cells)
+            yield _Chunk(Parsed(part.X), cells, self._y_true(cells, self.model.target), part.names)
+
+    def tables(self, chunks: Iterator[_Chunk]) -> Iterator[pd.DataFrame]:
+        for chunk in read_ahead(chunks):
+            table = self.model.explain_values(chunk.values, chunk.cells)
+            table.insert(0, "row", chunk.cells.index)
+            if chunk.files is not None:
+                table.insert(1, "file", chunk.files)
+            self.n_rows += len(table)
+            self.n_far += int(table["far_from_training"].sum())
+            if (labelled := ~np.isnan(chunk.y_true)).any():
+                self._keep_for_scoring(chunk.y_true[labelled], table["prediction"][labelled])
+            yield table
         if not self.n_rows:
             raise InputError("The table has no rows below its header. Save it again.")
 
-    def of_pictures(self, chunks: Iterator[Pictures]) -> Iterator[pd.DataFrame]:
-        for chunk in chunks:
-            labels = pd.DataFrame({self.model.target: chunk.labels})
-            labels.index += self.n_rows + 1
-            table = self._explained(Parsed(chunk.X), labels, self.model.target)
-            if chunk.names is not None:
-                table.insert(1, "file", chunk.names)
-            yield table
-
-    def _explained(self, values: Parsed, cells: pd.DataFrame, target: str | None) -> pd.DataFrame:
-        table = self.model.explain_values(values, cells)
-        table.insert(0, "row", cells.index)
-        self.n_rows += len(table)
-        self.n_far += int(table["far_from_training"].sum())
-        if target:
-            self._score(cells, target, table["prediction"])
-        return table
-
-    def _score(self, chunk: pd.DataFrame, target: str, predictions: pd.Series) -> None:
+    def _keep_for_scoring(self, y_true: Array, predictions: pd.Series) -> None:
         if self.model.classes_ is None:
-            y_true = self._true_numbers(chunk, target)
-            labelled = ~np.isnan(y_true)
-            y_pred = predictions.to_numpy()
+            self.scored.append((y_true, predictions.to_numpy()))
         else:
-            labels = texts(chunk[target])
-            names = pd.Index(texts(pd.Series(self.model.classes_)))
-            y_true = names.get_indexer(respelled(labels, names))
-            labelled = np.asarray(labels != "")
-            y_pred = names.get_indexer(texts(predictions))
-            n_unknown = int((labelled & (y_true < 0)).sum())
-            self.reader.surprises["unknown labels (scored as errors)", target] += n_unknown
-        self.scored.append((y_true[labelled], y_pred[labelled]))
+            self.scored.append((y_true.astype(int), self._classes.get_indexer(texts(predictions))))
+
+    @property
+    def _classes(self) -> pd.Index:
+        return pd.Index(texts(pd.Series(self.model.classes_)))
+
+    def _y_true(self, cells: pd.DataFrame, target: str | None) -> Array:
+        if not target:
+            return np.full(len(cells), np.nan)
+        if self.model.classes_ is None:
+            return self._true_numbers(cells, target)
+        labels, classes = texts(cells[target]), self._classes
+        y_true = np.where(labels == "", np.nan, classes.get_indexer(respelled(labels, classes)))
+        self.reader.surprises["unknown labels (scored as errors)", target] += int(
+            (y_true < 0).sum()
+        )
+        return y_true
 
     def _true_numbers(self, chunk: pd.DataFrame, target: str) -> Array:
         """Read like the model's other numbers. A target that reads two ways costs only the score."""
@@ -116,7 +138,7 @@ class _Prediction:
         return warnings
 
     def score(self) -> str | None:
-        if not sum(len(y_true) for y_true, _ in self.scored):
+        if not self.scored:
             return None
         y_true, y_pred = (np.concatenate(part) for part in zip(*self.scored, strict=True))
         predictions = Predictions(y_true, np.zeros((len(y_true), 0)), y_pred)
@@ -138,14 +160,14 @@ def command(arguments: Namespace) -> int:
         prediction = _Prediction(model, RowReader(columns, source))
         if model.pictures and holds_pictures(path, None):
             classes = [] if model.classes_ is None else list(map(str, model.classes_))
-            tables = prediction.of_pictures(
+            chunks = prediction.read_pictures(
                 new_pictures(path, model.pictures, classes, model.target, source.notes)
             )
         elif holds_picture_files(path):
             raise InputError(f"{path.name} holds pictures, but the model takes a table. Give one.")
         else:
-            tables = prediction.of_table(read_chunks(source))
-        write_frames(arguments.out, tables)
+            chunks = prediction.read_table(read_chunks(source))
+        write_frames(arguments.out, prediction.tables(chunks))
     for note in source.notes:
         print(f"Note: {note}", file=sys.stderr)
     for warning in filter(None, [staleness(model_file), *prediction.warnings()]):

@@ -19,7 +19,7 @@ from slicewise.data.loading import load_dataset
 from slicewise.data.locations import file_name, hide_secrets, is_url
 from slicewise.data.pictures.loading import holds_pictures
 from slicewise.evaluation.scoring import Scoring
-from slicewise.files.digests import files_in
+from slicewise.files.folders import files_in
 from slicewise.workflow.handover import hand_over
 from slicewise.workflow.sources import file_identity, identified
 

@@ -1,4 +1,4 @@
-"""Keeping a column's unit, its offset and its wild cells from deciding a fit."""
+"""Keeping a column's unit, its offset and its outliers from deciding a fit."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -35,7 +35,7 @@ _WIDE_TOLERANCE_BELOW = 500
 
 @dataclass(frozen=True)
 class Conditioner:
-    """Tames wild cells, subtracts `origin`, and multiplies by `scale`.
+    """Tames outliers, subtracts `origin`, and multiplies by `scale`.
 
     Columns that need none of this pass as they are, and rows are copied only if one does.
     """

@@ -1,13 +1,13 @@
-"""Wild values: single cells far outside the rest of their column, such as a stray -9999."""
+"""Outliers: single cells far outside the rest of their column, such as a stray -9999."""
 
 import numpy as np
 from scipy import sparse
 
 from slicewise.core.arrays import Array, Matrix, extremes, filled_columns
 
-# A wild value lies this many times the usual range outside it. A long tail leaves no such gap.
+# An outlier lies this many times the usual range outside it. A long tail leaves no such gap.
 _GAP = 3
-_MAX_WILD_SHARE = 0.005
+_MAX_OUTLIER_SHARE = 0.005
 _LEAST_SUSPECTS = 2
 _LEAST_VALUES = 10
 _SCREENING_ROWS = 1000
@@ -18,11 +18,11 @@ _TARGET_GAP = 30
 
 
 def usual_range(values: Array) -> Array:
-    """The lowest and the highest value of a column, its few wild values aside. NaN is ignored."""
+    """The lowest and the highest value of a column, its few outliers aside. NaN is ignored."""
     ordered = np.sort(values[~np.isnan(values)]).astype(float)
     if len(ordered) < _LEAST_VALUES:
         return np.array([-np.inf, np.inf])
-    n_suspects = max(int(_MAX_WILD_SHARE * len(ordered)), _LEAST_SUSPECTS)
+    n_suspects = max(int(_MAX_OUTLIER_SHARE * len(ordered)), _LEAST_SUSPECTS)
     lowest = -_highest_before_gap(-ordered[::-1], n_suspects)
     return np.array([lowest, _highest_before_gap(ordered, n_suspects)])
 
@@ -35,7 +35,7 @@ def _highest_before_gap(ordered: Array, n_suspects: int) -> float:
     return float(tail[gaps[0]] if len(gaps) and spans[0] > 0 else tail[-1])
 
 
-def is_wild(values: Array, usual: Array, gap: float = _GAP) -> Array:
+def is_outlier(values: Array, usual: Array, gap: float = _GAP) -> Array:
     """`usual` is a column's `usual_range`, or a row of lowest and a row of highest values."""
     low, high = usual
     margin = np.where(high > low, gap * (high - low), np.inf)
@@ -43,8 +43,8 @@ def is_wild(values: Array, usual: Array, gap: float = _GAP) -> Array:
 
 
 def tamed(values: Array, usual: Array, gap: float = _GAP) -> Array:
-    """With each wild value moved to the nearest end of the usual range."""
-    return np.where(is_wild(values, usual, gap), np.clip(values, *usual), values)
+    """With each outlier moved to the nearest end of the usual range."""
+    return np.where(is_outlier(values, usual, gap), np.clip(values, *usual), values)
 
 
 def usual_ranges(X: Matrix) -> Array:
@@ -96,12 +96,12 @@ def _sparse_ranges(X: Matrix) -> Array:
 
 
 def tamed_rows(X: Matrix, usual: Array | None) -> Matrix:
-    """`X` itself if no cell is wild. Infinities stay, for the input checks to find."""
+    """`X` itself if no cell is an outlier. Infinities stay, for the input checks to find."""
     if usual is None or not X.shape[0]:
         return X
     if sparse.issparse(X):
         return _tamed_sparse(X.tocsr(), usual)
-    columns = np.flatnonzero(is_wild(extremes(X), usual).any(axis=0))
+    columns = np.flatnonzero(is_outlier(extremes(X), usual).any(axis=0))
     if len(columns):
         X = X.copy()
         X[:, columns] = _tamed_if_finite(X[:, columns], usual[:, columns])
@@ -110,7 +110,7 @@ def tamed_rows(X: Matrix, usual: Array | None) -> Matrix:
 
 def _tamed_sparse(X: Matrix, usual: Array) -> Matrix:
     ranges = usual[:, X.indices]
-    if is_wild(X.data, ranges).any():
+    if is_outlier(X.data, ranges).any():
         X = X.copy()
         X.data = _tamed_if_finite(X.data, ranges)
     return X

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -109,3 +110,12 @@ def in_blocks(
     """Apply a row-wise function to blocks that fit the cache, in parallel."""
     parts = parallel_map(lambda block: function(X[block]), blocks(X.shape[0], n_rows), n_jobs)
     return np.concatenate(parts)
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items. Another thread makes the next one while the caller works on this one."""
+    with ThreadPoolExecutor(1) as pool:
+        following = pool.submit(list, islice(items, 1))
+        while ready := following.result():
+            following = pool.submit(list, islice(items, 1))
+            yield ready.pop()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,9 @@ import pandas as pd
 from slicewise.core.arrays import Array, Matrix, blocks, dense
 from slicewise.core.threads import parallel_map
 
-_TASK_ROWS = 1024
+_TASK_ROWS = 4096
+# So many rows fit the cache while they are turned into columns.
+_RANKED_ROWS = 512
 
 # As scikit-learn names them, for each node: left, right, feature_idx, num_threshold,
 # missing_go_to_left and value. A leaf's `left` is not positive.
@@ -106,19 +109,62 @@ class Trees:
         sizes = np.array([len(nodes["left"]) for nodes in trees])
         return cls.of(sizes, column, threshold, blank_passes, first_child, values, n_turns)
 
+    @cached_property
+    def _ranking(self) -> "_Ranking":
+        return _Ranking.of(self)
+
     def sums(self, X: Matrix, n_outputs: int = 1, n_jobs: int | None = None) -> Array:
         """Rows by outputs: the sum of the values of the leaves that a row reaches."""
         from slicewise.core.tree_walking import add_leaf_values  # Loads numba.
 
-        sums = np.zeros((X.shape[0], n_outputs))
-        nodes = self.column, self.threshold, self.blank_passes, self.nodes
+        sums, ranking = np.zeros((X.shape[0], n_outputs)), self._ranking
+        tests = ranking.feature, ranking.rank
         trees = self.root, self.first_leaf, self.depth, self.first_output
 
         def add(block: slice) -> None:
-            columns = np.ascontiguousarray(dense(X[block][:, self.columns]).T, float)
-            by_output = np.zeros((n_outputs, columns.shape[1]))
-            add_leaf_values(columns, *nodes, self.values, *trees, by_output)
+            rows = X[block]
+            parts = blocks(rows.shape[0], _RANKED_ROWS)
+            ranks = np.hstack([ranking.ranks(rows[part][:, self.columns]) for part in parts])
+            by_output = np.zeros((n_outputs, ranks.shape[1]))
+            add_leaf_values(ranks, *tests, self.nodes, self.values, *trees, by_output)
             sums[block] = by_output.T
 
         parallel_map(add, blocks(X.shape[0], _TASK_ROWS), n_jobs)
         return sums * self.factor
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    """Values as their ranks among the thresholds: small integers, of which many compare at once.
+
+    A feature is a column, with its blanks either below or above all of its thresholds.
+    """
+
+    # By feature. Its thresholds, in order, are `edges[first[n] : first[n + 1]]`.
+    column: Array
+    blank_passes: Array
+    first: Array
+    edges: Array
+    # By test.
+    feature: Array
+    rank: Array
+
+    @classmethod
+    def of(cls, trees: Trees) -> Self:
+        keys, feature, counts = np.unique(
+            2 * trees.column + trees.blank_passes, return_inverse=True, return_counts=True
+        )
+        order, first = np.lexsort((trees.threshold, feature)), np.r_[0, np.cumsum(counts)]
+        rank = np.argsort(order) - first[feature]
+        narrow = np.promote_types(np.min_scalar_type(counts.max()), np.uint16)
+        by_test = feature.astype(np.uint32), rank.astype(narrow)
+        return cls(keys // 2, keys % 2 == 1, first, trees.threshold[order], *by_test)
+
+    def ranks(self, X: Matrix) -> Array:
+        """Features by rows."""
+        from slicewise.core.tree_walking import rank_values
+
+        values = np.ascontiguousarray(dense(X).T, float)
+        ranks = np.empty((len(self.column), X.shape[0]), self.rank.dtype)
+        rank_values(values, self.column, self.blank_passes, self.first, self.edges, ranks)
+        return ranks

@@ -15,6 +15,7 @@ import numpy as np
 
 from slicewise.core.arrays import Array
 from slicewise.core.errors import InputError
+from slicewise.files.folders import visible_files
 from slicewise.files.pictures import ENDINGS, PictureFormat
 
 MAX_PICTURES = 200_000
@@ -97,16 +98,9 @@ def _entries(path: Path) -> Iterator[Iterator[tuple[str, Opener]]]:
 
 
 def _walk(folder: Path) -> Iterator[tuple[str, Path]]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for file in (Path(parent, name) for name in names):
-            yield (
-                os.fsencode(file.relative_to(folder).as_posix()).decode(errors="backslashreplace"),
-                file,
-            )
+    for file in visible_files(folder):
+        name = os.fsencode(file.relative_to(folder).as_posix())
+        yield name.decode(errors="backslashreplace"), file
 
 
 def _open_zip(path: Path) -> zipfile.ZipFile:

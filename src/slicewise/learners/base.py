@@ -15,7 +15,7 @@ class Learner(BaseEstimator):
     """`fit_rows` and `outputs` neither check nor tame rows: the engine does, once for all slices."""
 
     takes_rows = True
-    # Set by a learner that wild cells upset. Trees read only the order of a column's values.
+    # Set by a learner that outliers upset. Trees read only the order of a column's values.
     usual_: Array | None = None
 
     def outputs(self, X: Matrix) -> Array:

@@ -72,6 +72,8 @@ PATHS = (
 _TAGS = {path: tag for tag, path in PATHS.items()}
 # The rows that k-NN searches, which have no public name.
 _ROWS = {"_fit_X": "X", "_y": "y"}
+# Worked out again on first use.
+_DERIVED = ("_ranking",)
 
 
 def tag_of(module: str, name: str) -> str | None:
@@ -83,7 +85,7 @@ def tag_of(module: str, name: str) -> str | None:
 
 def public_state(tag: str, attributes: State) -> State:
     if tag not in SKLEARN_TAGS:
-        return attributes
+        return {name: value for name, value in attributes.items() if name not in _DERIVED}
     renamed = {_ROWS.get(name, name): value for name, value in attributes.items()}
     return {name: value for name, value in renamed.items() if not name.startswith("_")}
 

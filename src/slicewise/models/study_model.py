@@ -93,7 +93,7 @@ class StudyModel:
         X = apply_steps(self.representation[:1], values)
         encoder = encoder_of(self.representation[0])
         encoded = X if encoder is self.representation[0] else encoder.transform(values)
-        is_far = self.novelty.is_far(encoded) | encoder.has_wild_values(values)
+        is_far = self.novelty.is_far(encoded) | encoder.has_outliers(values)
         X = apply_steps(self.representation[1:], X)
         routed_on = None if self.view is None else apply_steps(self.view, values)
         outputs = self.estimator.outputs(X, routed_on)

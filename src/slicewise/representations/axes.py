@@ -20,7 +20,7 @@ _MAX_FEATURES_FOR_COVARIANCE = 1200
 class Axes:
     """The mean, the leading directions as columns, and the variance along each.
 
-    With `usual` ranges, wild cells are tamed before a row is projected.
+    With `usual` ranges, outliers are tamed before a row is projected.
     """
 
     mean: Array
@@ -38,7 +38,7 @@ class Axes:
 def principal_axes(
     X: Matrix, n_axes: int, seed: int, n_jobs: int | None = None, *, tame: bool = True
 ) -> Axes:
-    """At most `n_axes` axes of a bounded sample of the rows. An untamed wild cell takes the first."""
+    """At most `n_axes` axes of a bounded sample of the rows. An untamed outlier takes the first."""
     usual = usual_ranges(X) if tame else None
     rows = sample_of(np.arange(X.shape[0]), _MAX_ROWS, seed)
     if X.shape[1] > _MAX_FEATURES_FOR_COVARIANCE and len(rows) > 2:

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from slicewise.core.arrays import Array, blocks, extremes, fill_blanks
 from slicewise.core.conditioning import far_origins
-from slicewise.core.outliers import is_wild, tamed, usual_range
+from slicewise.core.outliers import is_outlier, tamed, usual_range
 from slicewise.core.parsed import Parsed
 from slicewise.core.rows import Rows
 from slicewise.core.seeds import as_seed
@@ -41,7 +41,7 @@ DATE_PARTS = {
 class Feature:
     """One output column, made from one input `column`.
 
-    `part` is "value", "blank", "wild", a part of a date, "is" (the level `category`), "frequency",
+    `part` is "value", "blank", "outlier", a part of a date, "is" (the level `category`), "frequency",
     "target" (the target's mean in the level, for the output `category`), "cross" or "text".
     """
 
@@ -52,7 +52,7 @@ class Feature:
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Fill and mark blanks, tame and mark wild values, unfold dates, and encode every category.
+    """Fill and mark blanks, tame and mark outliers, unfold dates, and encode every category.
 
     The commonest levels are one-hot encoded. A column with many also gives each level's frequency
     and mean target, as do the pairs of such columns that tell more than their parts. Text gives
@@ -172,8 +172,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                     self.features_.append(Feature(column, part, fill=_mean(derived)))
         if len(known) < len(values):
             self.features_.append(Feature(column, "blank"))
-        if is_wild(values, usual).any():
-            self.features_.append(Feature(column, "wild"))
+        if is_outlier(values, usual).any():
+            self.features_.append(Feature(column, "outlier"))
         if column in (self.segment_columns or ()):
             levels, counts = np.unique(known, return_counts=True)
             commonest = _commonest(counts, _segment_levels(counts) if len(levels) > 2 else 0)
@@ -204,12 +204,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             np.isin(parts, ["frequency", "target", "cross", "text"]) if parts else np.array(False)
         )
 
-    def has_wild_values(self, X: Parsed) -> Array:
+    def has_outliers(self, X: Parsed) -> Array:
         """For each row."""
-        wild = np.zeros(len(X), bool)
+        outlying = np.zeros(len(X), bool)
         for column, usual in self.usual_ranges_.items():
-            wild |= is_wild(X.values[:, column], usual)
-        return wild
+            outlying |= is_outlier(X.values[:, column], usual)
+        return outlying
 
     def transform(self, X: Array | Parsed) -> Array:
         parsed = Parsed.of(X)
@@ -246,8 +246,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if feature.part == "target":
             return _look_up(self.target_means_[feature.column][:, feature.category], values)
         if (usual := self.usual_ranges_.get(feature.column)) is not None:
-            if feature.part == "wild":
-                return is_wild(values, usual)
+            if feature.part == "outlier":
+                return is_outlier(values, usual)
             values = tamed(values, usual)
         derived = values if feature.part == "value" else DATE_PARTS[feature.part](values)
         return fill_blanks(derived, feature.fill)

@@ -28,7 +28,7 @@ def range_scales(X: Array) -> Array:
 class MixedScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Centre every column. Scale it to unit deviation or, if it has two values, to unit range.
 
-    A wild cell, such as a stray -9999, is first moved to the end of its column's usual range.
+    An outlier, such as a stray -9999, is first moved to the end of its column's usual range.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -14,7 +14,8 @@ from slicewise.data.locations import (
     without_secrets,
 )
 from slicewise.data.specs import DataSpec
-from slicewise.files.digests import digest, files_in, path_digest
+from slicewise.files.digests import digest, path_digest
+from slicewise.files.folders import files_in
 from slicewise.files.pictures import ENDINGS
 
 _IMAGE_CELLS = 70_000 * 784

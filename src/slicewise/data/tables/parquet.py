@@ -13,7 +13,7 @@ from slicewise.columns.embeddings import as_matrix, is_list_of_numbers, lengths_
 from slicewise.core.errors import InputError
 from slicewise.data.tables.opening import open_bytes
 from slicewise.data.tables.source import Source
-from slicewise.files.digests import files_in
+from slicewise.files.folders import files_in
 
 ENDINGS = (".parquet", ".pq")
 _BATCH_ROWS = 50_000

@@ -32,7 +32,7 @@ _MAX_FOCUSED_COLUMNS = 64
 class KernelFeatures(TransformerMixin, BaseEstimator):
     """Coordinates in which Euclidean distance suits a kernel. The steps run in this order.
 
-    First, wild cells are tamed, and a column in a stray unit is given the others' spread.
+    First, outliers are tamed, and a column in a stray unit is given the others' spread.
 
     Parameters
     ----------

@@ -37,7 +37,7 @@ class Descriptor:
         from slicewise.representations.pictures.maps import moments  # It loads numba.
 
         known = fill_blanks(X, float(np.nan_to_num(np.fmin.reduce(X, axis=None))))
-        # Quantiles, so that a wild pixel does not flatten all others.
+        # Quantiles, so that one extreme pixel does not flatten all others.
         ground = float(np.quantile(known.min(axis=1), 0.05))
         figure = max(
             float(np.quantile(known.max(axis=1), 0.95)), np.nextafter(np.float32(ground), np.inf)

@@ -14,7 +14,7 @@ from slicewise.decompositions.plan import Plan
 from slicewise.estimators.combinations.decisions import decide
 from slicewise.evaluation.scoring import Scoring
 from slicewise.files.arrays import read_array
-from slicewise.files.store import fetch
+from slicewise.files.store import arrays_in, fetch
 from slicewise.workflow.job import Job
 from slicewise.workflow.stages.prepared import Prepared
 
@@ -51,9 +51,10 @@ class Assembler:
         recipe, paths = self.recipes[number], self.job.inputs["shards"]
         n_shards = len(paths) // len(self.recipes)
         plan, seconds = fetch(self.job.inputs["plans"][number], fold.name)
+        planned = arrays_in(plan)
         fitted: dict[str, Any] = {}
         for path in paths[number * n_shards : (number + 1) * n_shards]:
-            shard, shard_seconds = fetch(path, fold.name)
+            shard, shard_seconds = fetch(path, fold.name, planned)
             fitted |= shard
             seconds += shard_seconds
         parts = [self._assemble(part, fold, rows, routed_on) for part in recipe["parts"]]

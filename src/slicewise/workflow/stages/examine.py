@@ -60,12 +60,12 @@ def run(job: Job) -> None:
 def _findings(job: Job) -> dict[str, Any]:
     prepared = Prepared.read(job, with_values=True)
     dataset = prepared.dataset
-    results = read_predictions(job.input("predictions"), dataset.classes)
+    results = partial(read_predictions, job.input("predictions"), dataset.classes)
     findings: dict[str, Any] = {}
     if dataset.pictures:
-        findings["mistakes"] = worst_mistakes(dataset, out_of_fold(prepared.tests, results))
+        findings["mistakes"] = worst_mistakes(dataset, out_of_fold(prepared.tests, results()))
     if dataset.columns and len(given_columns(dataset.columns)) <= MAX_COLUMNS:
-        assembler, held_out = Assembler(job, prepared), out_of_fold(prepared.folds, results)
+        assembler, held_out = Assembler(job, prepared), out_of_fold(prepared.folds, results())
         findings["weak_spots"] = _weak_spots(prepared, held_out, assembler.scoring.positive)
         findings["importances"] = _importances(job, assembler)
     if dataset.classes is None:

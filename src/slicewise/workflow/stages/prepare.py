@@ -7,11 +7,11 @@ import numpy as np
 from slicewise.data.copies import find_copies
 from slicewise.data.folds import final_fold, make_folds, split_kind
 from slicewise.data.loading import load_dataset
+from slicewise.data.outliers import find_outliers
 from slicewise.data.reading_summary import describe_reading
 from slicewise.data.screening import giveaways
 from slicewise.data.specs import DataSpec
 from slicewise.data.split_summary import describe_split
-from slicewise.data.wild_cells import find_wild_cells
 from slicewise.files.store import new_store
 from slicewise.workflow.handover import take_over
 from slicewise.workflow.job import Job
@@ -33,10 +33,10 @@ def run(job: Job) -> None:
     data = job.settings["data"]
     spec, seed = DataSpec.model_validate(data["spec"]), data["seed"]
     dataset = take_over(data["spec"]) or load_dataset(spec, _files(job, spec), seed)
-    copies, wild = find_copies(dataset), find_wild_cells(dataset)
-    folds = make_folds(dataset, spec.split, seed, copies, wild.scored)
+    copies, outliers = find_copies(dataset), find_outliers(dataset)
+    folds = make_folds(dataset, spec.split, seed, copies, outliers.scored)
     n_copies = int((copies != np.arange(len(copies))).sum())
-    dataset.notes += wild.notes
+    dataset.notes += outliers.notes
     training = folds[0].train[dataset.labelled[folds[0].train]]
     for name in giveaways(dataset, np.unique(copies[training])):
         dataset.notes.append(
