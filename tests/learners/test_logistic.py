@@ -1,12 +1,14 @@
 import warnings
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import blobs
 from sklearn.linear_model import LogisticRegression
 
 from slicewise import LogisticClassifier
+from slicewise.core.threads import one_native_thread
 
 
 @given(
@@ -33,3 +35,28 @@ def test_the_penalty_is_chosen_on_held_out_rows():
     X = generator.normal(size=(300, 30))
     assert LogisticClassifier(None).fit(X, generator.integers(2, size=300)).C_ == 0.03
     assert LogisticClassifier(None).fit(X[:, :2], X[:, 0] > 0).C_ == 30
+
+
+@pytest.mark.parametrize(
+    ("C", "spread", "unit"), [(0.01, 6, 1), (1, 0.3, 300), (1, 30, 1), (100, 0.3, 1), (100, 6, 300)]
+)
+def test_many_coefficients_reach_scikit_learns_optimum(C, spread, unit):
+    generator = np.random.default_rng(0)
+    y, weights = generator.integers(12, size=900), generator.integers(4, size=900)
+    numbers = generator.normal(size=(12, 50))[y] + spread * generator.normal(size=(900, 50))
+    levels = np.eye(10)[generator.integers(10, size=900)]
+    X = np.column_stack([unit * numbers[:, :2] / spread, numbers, levels, np.ones(900)])
+
+    def objective(model):
+        right = model.predict_proba(X)[np.arange(900), y].clip(1e-300)
+        return -weights @ np.log(right) + (model.coef_**2).sum() / (2 * C)
+
+    peer = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-8)
+    with warnings.catch_warnings(action="ignore"), one_native_thread():
+        lowest = objective(peer.fit(X, y, weights))
+    assert objective(LogisticClassifier(C).fit(X, y, weights)) <= 1.001 * lowest
+
+
+def test_many_constant_columns_give_the_classes_shares():
+    X, y = np.ones((1600, 200)), np.arange(1600) % 4
+    np.testing.assert_allclose(LogisticClassifier().fit(X, y).predict_proba(X[:1]), 0.25, 1e-4)

@@ -16,9 +16,12 @@ from slicewise.core.parameters import check_positive
 from slicewise.core.rows import Rows
 from slicewise.core.temperature import softmax_rows
 from slicewise.learners.base import ProbabilisticLearner
+from slicewise.learners.softmax import fit_softmax
 
 # Newton's method costs the square of the coefficients for each row.
 _MAX_NEWTON_COEFFICIENTS = 700
+# With fewer, preparing `fit_softmax`'s steps costs more than it saves.
+_LEAST_ROWS_PER_COLUMN = 5
 _C_CANDIDATES = (0.03, 1.0, 30.0)
 _MAX_TUNING_ROWS = 6000
 # A wider column is as good as unpenalised, and only upsets the solver.
@@ -100,19 +103,26 @@ def _solve(rows: Rows, C: float) -> tuple[Array, Array]:
         coef[solved], intercept[solved] = solution[:-1], solution[-1]
     elif len(present) > 1:
         X, origin, scale = _well_conditioned(rows.X)
-        model = LogisticRegression(C=C, solver="newton-cholesky" if narrow else "newton-cg")
-        model.fit(X, rows.y, sample_weight=rows.weights)
-        coef[solved] = model.coef_ * scale
-        intercept[solved] = model.intercept_ - coef[solved] @ origin
+        is_tall = len(rows) >= _LEAST_ROWS_PER_COLUMN * n_features and not sparse.issparse(X)
+        if len(present) > 2 and is_tall and not narrow:
+            solution = fit_softmax(X, np.searchsorted(present, rows.y), rows.weights_or_ones(), C)
+        else:
+            model = LogisticRegression(C=C, solver="newton-cholesky" if narrow else "newton-cg")
+            model.fit(X.astype(float, copy=False), rows.y, sample_weight=rows.weights)
+            solution = np.column_stack([model.coef_, model.intercept_])
+        coef[solved] = solution[:, :-1] * scale
+        intercept[solved] = solution[:, -1] - coef[solved] @ origin
     return coef, intercept
 
 
 def _well_conditioned(X: Matrix) -> tuple[Matrix, Array, Array]:
-    """Rows for scikit-learn's solvers, with the origin and scale that lead to them."""
+    """Rows for the solvers, with the origin and scale that lead to them."""
     low, high = extremes(X)
     scale = _MAX_RANGE / np.maximum(high - low, _MAX_RANGE)
     origin = far_origins(low, high)
-    return rescaled(X.astype(float, copy=False), origin, scale), origin, scale
+    if origin.any() or (scale < 1).any():
+        X = rescaled(X.astype(float, copy=False), origin, scale)
+    return X, origin, scale
 
 
 def _best_penalty(rows: Rows) -> float:
