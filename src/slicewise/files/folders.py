@@ -18,12 +18,14 @@ def visible_files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names if not name.startswith("."))
 
 
-def files_in(folder: Path) -> list[Path]:
-    """Those of a data set that is a folder. Spark's `_SUCCESS` is no data."""
+def files_in(path: Path) -> list[Path]:
+    """A data set's one file, or those in its folder. Spark's `_SUCCESS` is no data."""
+    if not path.is_dir():
+        return [path]
 
     def is_data(file: Path) -> bool:
-        is_marked = any(name.startswith("_") for name in file.relative_to(folder).parts)
+        is_marked = any(name.startswith("_") for name in file.relative_to(path).parts)
         # A camera's `_DSC0001.JPG` is.
         return file.is_file() and (not is_marked or file.suffix.lower() in ENDINGS)
 
-    return sorted(filter(is_data, visible_files(folder)))
+    return sorted(filter(is_data, visible_files(path)))

@@ -71,7 +71,7 @@ class Sources:
             raise ValueError(f"there is no file {path}. Paths start at the study's folder.")
         self.tables[role] = str(path)
         self.identities[role] = file_identity(path)
-        for file in files_in(path) if path.is_dir() else [path]:
+        for file in files_in(path):
             ending = file.suffix.lower()
             n_cells = file.stat().st_size // _BYTES_PER_CELL.get(ending, 1)
             self.cells += _PICTURE_CELLS if ending in ENDINGS else n_cells
