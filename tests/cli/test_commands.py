@@ -204,7 +204,7 @@ def test_a_run_holds_everything_and_its_model_is_served(study):
 
 def test_predictions_ignore_column_order_extras_and_style(study, tmp_path, capsys):
     plain = predict(study, tmp_path, study.table)
-    assert "On the 228 rows with a label: accuracy" in capsys.readouterr().out
+    assert "On the 228 rows where label is given: accuracy" in capsys.readouterr().out
     assert list(plain)[:5] == [
         "row",
         "prediction",

@@ -100,6 +100,9 @@ NEW_FILES = {
     "month first": TABLE.assign(born=BORN.strftime("%m/%d/%Y")),
     "no time zone": TABLE.assign(seen=SEEN.strftime("%Y-%m-%d %H:%M")),
     "in UTC": TABLE.assign(seen=(SEEN - pd.Timedelta(hours=9)).strftime("%Y-%m-%dT%H:%M:%SZ")),
+    "the target alone shows a new decimal mark": TABLE.assign(
+        income=[f"{amount:,}" for amount in INCOME], cost=TABLE.cost + 0.5
+    ),
     "only ambiguous dates": TABLE[(BORN.day <= 12) & (BORN.day != BORN.month)][:1],
 }
 
@@ -218,3 +221,22 @@ def test_a_model_keeps_levels_only_for_the_columns_that_it_reads(study):
     constant = sw.load(study / "results/t/models/constant")
     assert with_levels(constant) == []
     assert constant.explain(TABLE).far_from_training.mean() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("extra", "what"),
+    [
+        ({"income": "Total", "cost": TABLE.cost.sum()}, "totals of other rows"),
+        ({name: name for name in TABLE}, "the header again"),
+    ],
+)
+def test_a_row_that_is_no_case_is_predicted_but_not_scored(
+    model_folder, tmp_path, capsys, extra, what
+):
+    predict(model_folder, save(TABLE, tmp_path / "new.csv"))
+    score = capsys.readouterr().out.splitlines()[-1]
+    table = pd.concat([TABLE.astype(object), pd.DataFrame([extra])])
+    assert len(predict(model_folder, save(table, tmp_path / "new.csv"))) == N + 1
+    printed = capsys.readouterr()
+    assert printed.out.splitlines()[-1] == score
+    assert f"not scored, as {what}: row {N + 2}" in printed.err

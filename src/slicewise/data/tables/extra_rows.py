@@ -1,4 +1,4 @@
-"""Rows of a training table that are no cases: empty ones, units, names again, remarks and totals."""
+"""Rows of a table that are no cases: empty ones, units, names again, remarks and totals."""
 
 import re
 from collections.abc import Callable
@@ -33,7 +33,13 @@ _MAX_BLOCK = 2000
 
 def without_extra_rows(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, list[str]]:
     """The rows that are cases, and a note for each kind that was left out."""
-    notes = []
+    cases, extra = split_extra_rows(frame, target)
+    return cases, [f"Left out as {what}: {rows_named(rows)}." for what, rows in extra.items()]
+
+
+def split_extra_rows(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, dict[str, list[int]]]:
+    """The rows that are cases, and the others' numbers by what they are."""
+    extra = {}
     finders: dict[str, Callable[[pd.DataFrame], Array]] = {
         "empty": empty_rows,
         "the header again": _repeated_header,
@@ -43,10 +49,9 @@ def without_extra_rows(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, 
     }
     for what, find in finders.items():
         if len(frame) and len(positions := find(frame)):
-            numbers = frame.index[positions]
-            notes.append(f"Left out as {what}: {rows_named(numbers.tolist())}.")
-            frame = frame.drop(index=numbers)
-    return frame, notes
+            extra[what] = frame.index[positions].tolist()
+            frame = frame.drop(index=extra[what])
+    return frame, extra
 
 
 def _rows_equal_to(frame: pd.DataFrame, cells: list[str]) -> Array:
