@@ -13,8 +13,6 @@ $(READY): pyproject.toml constraints.txt
 	.venv/bin/python -m pip install --quiet --constraint constraints.txt uv
 	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode --constraint constraints.txt \
 		--editable '.[dev,slurm,benchmarks]'
-	.venv/bin/uv pip install --quiet --python .venv --constraint constraints.txt --only-binary :all: rinnd \
-		2> /dev/null || echo "rinnd has no wheel for this machine. UMAP does without it."
 	.venv/bin/python -m compileall -q src
 	echo 'import os; os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")' \
 		> "$$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/no-mlflow-telemetry.pth"

@@ -61,7 +61,7 @@ def rows():
             n_components=64,
             random_state=0,
             compatibility_layout=False,
-            nearest_neighbor_backend="rinnd",
+            nearest_neighbor_backend="pynndescent",
         ),
     ):
         # The better of two runs, so that neither pays for compiling.

@@ -45,7 +45,7 @@ def rows():
     for name in ("pendigits", "letter"):
         X, X_test, y, y_test = table(name, standardised=True)
         y, y_test = (np.unique(each, return_inverse=True)[1] for each in (y, y_test))
-        learner = LogisticRegression(C=0.1, solver="newton-cholesky")
+        learner = LogisticRegression(alpha=10, solver="newton-cholesky")
         peer, peer_seconds = timed(
             lambda: ndscape.fit(X, y, classes=sorted(set(y.tolist())), base=learner)
         )

@@ -161,7 +161,7 @@ def test_weights_for_a_learner_without_them_are_refused(sliced):
 
 
 def test_a_bad_learner_setting_is_never_swallowed(sliced):
-    with pytest.raises(ValueError, match="'C' parameter"):
-        sliced.set_params(estimator=LogisticRegression(C=-1)).fit(
+    with pytest.raises(ValueError, match="'alpha' parameter"):
+        sliced.set_params(estimator=LogisticRegression(alpha=-1)).fit(
             X[:24], Y[:24] % 2 if sliced.calibrate else Y[:24]
         )

@@ -22,7 +22,7 @@ def test_it_solves_scikit_learns_problem(n_classes, C, spread, unit, seed):
     X, y = blobs(150, n_classes, spread=spread, seed=seed)
     X[:, 0] *= unit
     weights = np.random.default_rng(seed).uniform(0.5, 2, 150)
-    peer = LogisticRegression(C=C, solver="newton-cg", tol=1e-9, max_iter=5000)
+    peer = LogisticRegression(alpha=1 / C, solver="newton-cg", tol=1e-9, max_iter=5000)
     with warnings.catch_warnings(action="ignore"):
         expected = peer.fit(X, y, weights).predict_proba(X)
     np.testing.assert_allclose(
@@ -51,7 +51,7 @@ def test_many_coefficients_reach_scikit_learns_optimum(C, spread, unit):
         right = model.predict_proba(X)[np.arange(900), y].clip(1e-300)
         return -weights @ np.log(right) + (model.coef_**2).sum() / (2 * C)
 
-    peer = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-8)
+    peer = LogisticRegression(alpha=1 / C, solver="newton-cholesky", tol=1e-8)
     with warnings.catch_warnings(action="ignore"), one_native_thread():
         lowest = objective(peer.fit(X, y, weights))
     assert objective(LogisticClassifier(C).fit(X, y, weights)) <= 1.001 * lowest

@@ -1,22 +1,22 @@
 import json
-import shutil
-import subprocess
-import sys
 import zipfile
 from pkgutil import resolve_name
 
 import numpy as np
 import pytest
-from samples import ROOT
+from samples import blobs
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from stored import FORMAT_1, ROWS, answers
 
 import slicewise as sw
 from slicewise.core.errors import InputError
 from slicewise.estimators.auto.features import KernelFeatures
 from slicewise.models import saving
-from slicewise.models.migration import current_path
+from slicewise.models.migration import current_path, restore
 
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
+CHANGED = FORMAT_1.with_name("format-1-changed-learners")
 FOREST = FORMAT_1.with_name("format-1-forest")
 
 
@@ -32,6 +32,17 @@ def test_a_model_stored_in_format_1_predicts_as_it_did(name, tmp_path):
 def test_a_users_forest_from_an_older_scikit_learn_predicts_as_it_did():
     expected = json.loads((FOREST / "expected.json").read_text())
     np.testing.assert_allclose(answers(sw.load(FOREST), ROWS[:8]), expected, atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_calibrated_and_passive_aggressive_learners_of_scikit_learn_1_9_predict_as_they_did(
+    tmp_path,
+):
+    expected = json.loads((CHANGED / "expected.json").read_text())
+    saving.save(sw.load(CHANGED), tmp_path / "model.skops")
+    for models in (sw.load(CHANGED), sw.load(tmp_path)):
+        for model, old in zip(models, expected["answers"], strict=True):
+            np.testing.assert_allclose(answers(model, expected["rows"]), old, atol=1e-7)
 
 
 def test_a_learner_that_cannot_load_names_the_scikit_learn_that_saved_it(monkeypatch):
@@ -58,17 +69,10 @@ def test_a_class_that_an_old_config_names_is_found():
     assert current_path("my_package.KernelFeatures") == "my_package.KernelFeatures"
 
 
-@pytest.mark.slow
-def test_stored_models_open_on_the_newest_scikit_learn():
-    python = shutil.which("python3.12")
-    if not python or subprocess.run([python, "--version"], capture_output=True).returncode:
-        pytest.skip("scikit-learn 1.10 needs python3.12 on the PATH")
-    uv = [sys.executable, "-m", "uv", "run", "--no-project", "--isolated", "--python", python]
-    packages = [
-        "--with-editable",
-        ".",
-        "--with",
-        "scikit-learn>=1.10,hypothesis,lightgbm,pytest-xdist",
-    ]
-    tests = ["python", "-m", "pytest", "tests/models", "-k", "predicts_as_it_did"]
-    subprocess.run([*uv, *packages, *tests], cwd=ROOT, check=True)
+def test_a_logistic_regression_from_before_alpha_refits_with_its_penalty():
+    stored = restore(
+        1, "sklearn.linear_model.LogisticRegression", {"C": 0.1, "intercept_scaling": 1}
+    )
+    X, y = blobs(60)
+    expected = LogisticRegression(alpha=10).fit(X, y).coef_
+    np.testing.assert_array_equal(clone(stored).fit(X, y).coef_, expected)

@@ -95,7 +95,7 @@ def test_no_stored_type_changes_its_attributes_without_a_migration(estimators, s
     """
     models = [model for model, _ in estimators.values()] + [*map(sw.load, study.values())]
     today = attributes([*models, picture_model(tmp_path)], tmp_path)
-    assert today.keys() == PATHS.keys() - SKLEARN_TAGS
+    assert today.keys() == PATHS.keys() - SKLEARN_TAGS - {"RawScores"}  # Only a migration makes it.
     assert attributes([sw.load(file)[0] for file in NEWEST.iterdir()], tmp_path) == today
     assert attributes([sw.load(file)[0] for file in STORED], tmp_path) == today
 

@@ -71,7 +71,7 @@ def read_lists(name: str, cells: pd.Series, length: int | None = None) -> Array:
             for cell, blank in zip(cells, cells.isna(), strict=True)
         ]
         lists = pa.array(cell_values, pa.list_(pa.float64()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(
             f"Column {name!r} must hold a list of numbers in each row. Mend it, or leave it out."
         ) from None

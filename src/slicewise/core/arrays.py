@@ -1,16 +1,16 @@
 """Array types and the few operations that must treat dense and sparse rows alike."""
 
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 # A dense array or a CSR matrix. SciPy ships no types to say so.
-Matrix: TypeAlias = Any
-Estimator: TypeAlias = Any
+type Matrix = Any
+type Estimator = Any
 
 FLOATS = [np.float64, np.float32]
 _LEAST_FILLED_SHARE = 0.1

@@ -17,7 +17,7 @@ class Parsed:
     texts: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, X: "Array | Parsed") -> "Parsed":
+    def of(cls, X: Array | Parsed) -> Parsed:
         return X if isinstance(X, Parsed) else cls(X)
 
     @classmethod

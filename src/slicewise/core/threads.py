@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -19,9 +18,6 @@ from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
 from slicewise.core.arrays import Array, Matrix, blocks
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _this_thread = threading.local()
 
@@ -86,7 +82,7 @@ def thread_count(n_jobs: int | None) -> int:
     return int(min(allowed, default=effective_n_jobs(-1)))
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None = None
 ) -> list[Result]:
     items = list(items)
@@ -112,7 +108,7 @@ def in_blocks(
     return np.concatenate(parts)
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+def read_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """The same items. Another thread makes the next one while the caller works on this one."""
     with ThreadPoolExecutor(1) as pool:
         following = pool.submit(list, islice(items, 1))

@@ -110,7 +110,7 @@ class Trees:
         return cls.of(sizes, column, threshold, blank_passes, first_child, values, n_turns)
 
     @cached_property
-    def _ranking(self) -> "_Ranking":
+    def _ranking(self) -> _Ranking:
         return _Ranking.of(self)
 
     def sums(self, X: Matrix, n_outputs: int = 1, n_jobs: int | None = None) -> Array:

@@ -44,7 +44,7 @@ class Dataset:
         return Parsed(self.X, self.texts)
 
     @classmethod
-    def from_arrays(cls, X: Array, labels: Array, n_test: int = 0) -> "Dataset":
+    def from_arrays(cls, X: Array, labels: Array, n_test: int = 0) -> Dataset:
         classes, y = np.unique(labels, return_inverse=True)
         position = np.arange(len(y))
         return cls(X, y, classes, np.ones(len(y), bool), position >= len(y) - n_test, position + 1)

@@ -157,7 +157,7 @@ def _split_rows(dataset: Dataset, rows: Array, n_folds: int, share: float, seed:
             f"{n_units} {'rows' if groups is None else 'groups'} cannot fill {n_splits} folds. Lower "
             "`folds` or `selection_folds` under `split`, or use a finer group column."
         )
-    stratify = stratify and np.bincount(y).max() >= n_splits
+    stratify = stratify and int(np.bincount(y).max()) >= n_splits
     if groups is None:
         splitter = StratifiedKFold if stratify else KFold
     else:

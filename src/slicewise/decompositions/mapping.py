@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from slicewise.core.arrays import Array
 from slicewise.core.rows import class_coder
 
 # A class code, or a tuple of subtrees. More than two means a group that is yet to be split.
-Tree: TypeAlias = int | tuple["Tree", ...]
+type Tree = int | tuple[Tree, ...]
 
 
 def _nodes(tree: Any) -> Iterator[Any]:

@@ -42,10 +42,11 @@ def _fewer_errors(contest: Contest, claim: dict[str, Any]) -> tuple[bool | None,
     losses, rival_losses = contest.losses(claim["model"]), contest.losses(claim["than"])
     if not rival_losses.mean():
         return False, f"{claim['than']} makes no errors."
-    ratio = losses.mean() / rival_losses.mean()
+    rival_loss = float(rival_losses.mean())
+    ratio = float(losses.mean()) / rival_loss
     # The ratio's influence function, so that the baseline's own noise is in the interval.
     spread = contest.estimate(ratio * rival_losses - losses)
-    low, high = (1 - ratio + end / rival_losses.mean() for end in (spread.low, spread.high))
+    low, high = (1 - ratio + end / rival_loss for end in (spread.low, spread.high))
     interval = f"95% interval {-high:+.1%} to {-low:+.1%}"
     measured = f"{_scores(contest, claim)}: errors change by {ratio - 1:+.1%} ({interval})."
     return _decided(low > 0 and 1 - ratio >= claim["by"], high < claim["by"]), measured

@@ -55,7 +55,7 @@ class Contest:
         """Of each test of a gain, so that all sliced models together have 5% (Bonferroni)."""
         return LEVEL / max(len(self.with_role("sliced")), 1)
 
-    def among(self, names: list[str]) -> "Contest":
+    def among(self, names: list[str]) -> Contest:
         results = {name: result for name, result in self.results.items() if name in names}
         failures = {name: cause for name, cause in self.failures.items() if name in names}
         return replace(self, results=results, failures=failures)
@@ -112,6 +112,7 @@ class Contest:
     def blind_predictions(self) -> Predictions:
         """The best that ignore the features."""
         y, costs = self.dataset.y[self.scored.rows], self.scoring.costs
+        guess: np.generic
         if self.dataset.classes is None:
             outputs, guess = np.array([y.mean()]), y.mean()
         else:

@@ -20,11 +20,11 @@ class ScoredRows:
     test_to_train: float
 
     @classmethod
-    def of_one_fold(cls, units: Array) -> "ScoredRows":
+    def of_one_fold(cls, units: Array) -> ScoredRows:
         """For an interval over the units alone."""
         return cls(units, np.zeros(len(units)), units, 0)
 
-    def take(self, rows: Array) -> "ScoredRows":
+    def take(self, rows: Array) -> ScoredRows:
         return ScoredRows(self.rows[rows], self.folds[rows], self.units[rows], self.test_to_train)
 
 
@@ -47,14 +47,14 @@ def estimate(
     """
     mean = float(values.mean())
     unit = np.unique(scored.units, return_inverse=True)[1]
-    n_units = unit.max() + 1
+    n_units = int(unit.max()) + 1
     variance = (np.bincount(unit, values - mean) ** 2).sum() / len(values) ** 2
     variance *= n_units / max(n_units - 1, 1)
     if step:  # One imagined disagreement each way: no errors seen is not certainty.
         variance += 2 * (step / len(np.unique(scored.rows))) ** 2
     spreads = [(variance, n_units - 1)]
     fold = np.unique(scored.folds, return_inverse=True)[1]
-    if n_others := fold.max():
+    if n_others := int(fold.max()):
         by_fold = np.bincount(fold, values) / np.bincount(fold)
         spreads.append((by_fold.var(ddof=1) * (1 / len(by_fold) + scored.test_to_train), n_others))
     errors = [

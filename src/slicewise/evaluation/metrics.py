@@ -24,7 +24,7 @@ class Predictions:
     costs: Array | None = None
     least_probabilities: Array | None = None
 
-    def take(self, rows: Array) -> "Predictions":
+    def take(self, rows: Array) -> Predictions:
         return replace(
             self, y=self.y[rows], outputs=self.outputs[rows], decisions=self.decisions[rows]
         )

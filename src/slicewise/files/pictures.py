@@ -44,7 +44,7 @@ def opened(file: IO[bytes], name: str) -> Iterator[Any]:
             if image.width * image.height > MAX_MEGAPIXELS * 1e6:
                 raise InputError(too_large)
             yield image
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Image.DecompressionBombError:
         raise InputError(too_large) from None

@@ -74,7 +74,7 @@ class LogisticStack:
     intercept: Array
 
     @classmethod
-    def of(cls, models: list[Any]) -> "LogisticStack | None":
+    def of(cls, models: list[Any]) -> LogisticStack | None:
         if not models or not all(type(model) is LogisticClassifier for model in models):
             return None
         coef = np.array([model.coef_[1] for model in models])
@@ -107,7 +107,8 @@ def _solve(rows: Rows, C: float) -> tuple[Array, Array]:
         if len(present) > 2 and is_tall and not narrow:
             solution = fit_softmax(X, np.searchsorted(present, rows.y), rows.weights_or_ones(), C)
         else:
-            model = LogisticRegression(C=C, solver="newton-cholesky" if narrow else "newton-cg")
+            solver = "newton-cholesky" if narrow else "newton-cg"
+            model = LogisticRegression(alpha=1 / C, solver=solver)
             model.fit(X.astype(float, copy=False), rows.y, sample_weight=rows.weights)
             solution = np.column_stack([model.coef_, model.intercept_])
         coef[solved] = solution[:, :-1] * scale

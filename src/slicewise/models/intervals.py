@@ -35,7 +35,7 @@ class Intervals:
     @classmethod
     def fit(
         cls, X: Array, predictions: Array, errors: Array, lowest: float, seed: int
-    ) -> "Intervals | None":
+    ) -> Intervals | None:
         """`errors` are the truths less the `predictions`, for rows that the model did not see."""
         if len(errors) < _LEAST_ROWS:
             return None

@@ -114,7 +114,8 @@ def restore(file_format: int, tag: str, state: State) -> Any:
 def load_skops(data: bytes, file_format: int, trusted: Iterable[str] | None) -> Any:
     """A whole file of format 1, or the other libraries' objects in a later one."""
     if trusted is not None:
-        trusted = [*trusted, *(f"{__name__}.{call.__name__}" for call in (restore, _sklearn_tree))]
+        calls = restore, _raw_scores, _sklearn_tree
+        trusted = [*trusted, *(f"{__name__}.{call.__name__}" for call in calls)]
     return load_foreign(data, partial(_upgraded_node, file_format), trusted)
 
 
@@ -133,15 +134,43 @@ def _upgraded_node(file_format: int, node: Node) -> Node:
         return _call(node, _sklearn_tree, node["__reduce__"]["args"], node["content"])
     if node["__loader__"] != "ObjectNode":
         return node
-    if module in ("sklearn.tree._classes", "sklearn.ensemble._forest"):
-        _add_none(node, "categorical_features")
-        if "n_features_in_" in _attributes(node):
-            _add_none(node, "is_categorical_")
+    if module.startswith("sklearn."):
+        node = _for_sklearn_1_10(node)
     tag = name if module.partition(".")[0] == "slicewise" else tag_of(module, name)
     if tag not in PATHS:
         return node
     _keep_only_arrays(tag, _attributes(node))
     return _call(node, restore, _plain(file_format), _plain(tag), node["content"])
+
+
+def _for_sklearn_1_10(node: Node) -> Node:
+    """An object of an earlier scikit-learn, changed so that it predicts as it did."""
+    module, name = node["__module__"], node["__class__"]
+    if module in ("sklearn.tree._classes", "sklearn.ensemble._forest"):
+        _add_none(node, "categorical_features")
+        if "n_features_in_" in _attributes(node):
+            _add_none(node, "is_categorical_")
+    elif module == "sklearn.linear_model._passive_aggressive":  # Now a setting of SGD.
+        return node | {
+            "__module__": "sklearn.linear_model._stochastic_gradient",
+            "__class__": name.replace("PassiveAggressive", "SGD"),
+        }
+    elif name == "CalibratedClassifierCV" and _sklearn_version(node) < (1, 10):
+        for fold in _attributes(node).get("calibrated_classifiers_", {}).get("content", []):
+            parts = _attributes(fold)
+            parts["estimator"] = _call({}, _raw_scores, parts["estimator"], parts["method"])
+    return node
+
+
+def _sklearn_version(node: Node) -> tuple[int, ...]:
+    version = json.loads(_attributes(node)["_sklearn_version"]["content"])
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
+def _raw_scores(estimator: Any, method: str) -> Any:
+    if method == "temperature" and not hasattr(estimator, "decision_function"):
+        return estimator  # Both versions scale the logarithms of its probabilities.
+    return stored_types.restore("RawScores", {"estimator": estimator})
 
 
 def _keep_only_arrays(tag: str, attributes: dict[str, Node]) -> None:
@@ -164,7 +193,7 @@ def _sklearn_tree(arguments: tuple[Any, ...], state: State) -> Any:
     from sklearn.tree._tree import NODE_DTYPE, Tree
 
     old = state["nodes"]
-    if "split_kind" in NODE_DTYPE.names and "split_kind" not in old.dtype.names:
+    if "split_kind" not in old.dtype.names:
         nodes = np.zeros(len(old), NODE_DTYPE)
         for field in old.dtype.names:
             nodes[field] = old[field]

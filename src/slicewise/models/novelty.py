@@ -24,7 +24,7 @@ class Novelty:
     limit: float = np.inf
 
     @classmethod
-    def fit(cls, X: Array, seed: int) -> "Novelty":
+    def fit(cls, X: Array, seed: int) -> Novelty:
         scale = column_scales(X)
         with one_native_thread():
             centres = quick_centres(X * scale, min(_CENTRES, len(X) // 40 + 1), seed)

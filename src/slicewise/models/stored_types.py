@@ -34,6 +34,7 @@ _PARTS = {
     "Novelty": "slicewise.models.novelty.Novelty",
     "PictureFormat": "slicewise.files.pictures.PictureFormat",
     "RawColumn": "slicewise.representations.encoding.RawColumn",
+    "RawScores": "slicewise.models.raw_scores.RawScores",
     "RuleRouter": "slicewise.estimators.scorecard.rules.RuleRouter",
     "SegmentRouter": "slicewise.decompositions.segments.SegmentRouter",
     "SliceModel": "slicewise.estimators.slice_fitting.SliceModel",
@@ -117,4 +118,9 @@ def _sklearn_estimator(kind: Any, state: State) -> Any:
             return kind(**params).fit(X, classes[codes])
         case "KNeighborsRegressor", {"X": X, "y": y}:
             return kind(**params).fit(X, y)
+        case "LogisticRegression", {"C": int(C) | float(C)}:  # Deprecated by scikit-learn 1.10.
+            params.pop("C", None)
+            if params.get("intercept_scaling") == 1:
+                del params["intercept_scaling"]
+            params["alpha"] = 1 / C
     return kind(**params)

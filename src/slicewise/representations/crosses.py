@@ -45,7 +45,7 @@ class Candidate:
     cross_fitted: Array
 
     @classmethod
-    def of(cls, X: Array, columns: tuple[int, ...], fitting: CrossFitting) -> "Candidate":
+    def of(cls, X: Array, columns: tuple[int, ...], fitting: CrossFitting) -> Candidate:
         keys, levels, counts = np.unique(_keys(X, columns), return_inverse=True, return_counts=True)
         means, cross_fitted = fitting.level_means(levels, len(keys) + 1)
         cross = Cross(columns, keys, np.column_stack([np.log1p(np.r_[counts, 0]), means]))

@@ -40,7 +40,7 @@ def _imports(file: Path) -> frozenset[str]:
     """Everything that a module imports by its full name, inside functions too."""
     try:
         tree = ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError):  # A user's package may hold a file that is never imported.
+    except SyntaxError, ValueError:  # A user's package may hold a file that is never imported.
         return frozenset()
     names = set()
     pending: list[Any] = list(tree.body)

@@ -69,7 +69,7 @@ def serve(for_snakemake: bool) -> None:
         _answer(_USUAL_SERVER, servers, warming.LOADERS[_USUAL_SERVER])
 
 
-def _answer(name: str, servers: dict[str, "_Server"], load: Callable[[], None]) -> None:
+def _answer(name: str, servers: dict[str, _Server], load: Callable[[], None]) -> None:
     server = servers[name]
     for other in servers.keys() - {name}:
         servers[other].server_close()
@@ -132,7 +132,7 @@ def _submit(arguments: list[str], fingerprint: str) -> int:
     with socket.socket(socket.AF_UNIX) as channel:
         try:
             channel.connect(f"{os.environ[_FOLDER]}/{_SERVERS.get(arguments[0], _USUAL_SERVER)}")
-        except (KeyError, OSError):
+        except KeyError, OSError:
             return _run(arguments, fingerprint)
         socket.send_fds(channel, [b"."], [1, 2])
         request = [arguments, fingerprint, os.getcwd(), dict(os.environ)]  # noqa: PTH109 - pathlib loads slowly.

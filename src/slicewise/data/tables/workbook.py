@@ -110,7 +110,7 @@ def _sheet_xml(content: io.BytesIO, name: str) -> bytes:
             link = {key.rpartition("}")[2]: value for key, value in sheet.items()}["id"]
             target = {tag.get("Id"): tag.attrib["Target"] for tag in links}[link]
             return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    except (KeyError, zipfile.BadZipFile, ElementTree.ParseError):
+    except KeyError, zipfile.BadZipFile, ElementTree.ParseError:
         return b""
 
 

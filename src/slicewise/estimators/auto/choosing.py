@@ -61,7 +61,7 @@ class Choice:
     fitted: dict[str, Member]
     tried: list[dict[str, Any]]
 
-    def on_random_slices(self) -> "Choice":
+    def on_random_slices(self) -> Choice:
         others = {name: member for name, member in self.fitted.items() if name != KERNEL_SLICES}
         return Choice(self.settings | {"random_slices": True}, others, self.tried)
 

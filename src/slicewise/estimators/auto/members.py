@@ -52,7 +52,7 @@ class Members:
             and self.rows.X.shape[1] * self.rows.n_outputs > _MAX_TUNED_COEFFICIENTS
             and not is_sparse
         ):
-            learner = LogisticRegression(C=0.3, tol=2e-3, max_iter=1000)
+            learner = LogisticRegression(alpha=1 / 0.3, tol=2e-3, max_iter=1000)
         features = SparseScaler() if is_sparse else self._features()
         return Pipeline([("features", features), ("model", self._flat(learner))])
 

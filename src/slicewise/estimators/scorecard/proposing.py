@@ -39,13 +39,13 @@ class Ranked:
     has_blanks: bool
 
     @classmethod
-    def of(cls, column: int, is_category: bool, cells: Array) -> "Ranked":
+    def of(cls, column: int, is_category: bool, cells: Array) -> Ranked:
         values = np.unique(cells[~np.isnan(cells)])
         return cls(
             column, is_category, values, np.searchsorted(values, cells), bool(np.isnan(cells).any())
         )
 
-    def take(self, positions: Array) -> "Ranked":
+    def take(self, positions: Array) -> Ranked:
         return replace(self, ranks=self.ranks[positions])
 
     @property

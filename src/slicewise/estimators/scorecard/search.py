@@ -34,11 +34,11 @@ class _Node:
     positions: Array
     fits: list[Fit]
     losses: Array
-    children: list["_Node"] = field(default_factory=list)
+    children: list[_Node] = field(default_factory=list)
     # In nats: half the price of the split that made it.
     price: float = 0.0
 
-    def leaves(self) -> list["_Node"]:
+    def leaves(self) -> list[_Node]:
         return [leaf for child in self.children for leaf in child.leaves()] or [self]
 
     def price_below(self) -> float:

@@ -21,7 +21,7 @@ class Wording:
     features: list[Coded]
 
     @classmethod
-    def of_numbers(cls, names: list[str]) -> "Wording":
+    def of_numbers(cls, names: list[str]) -> Wording:
         return cls([Column(name, "number") for name in names], list(map(Coded, range(len(names)))))
 
     def source(self, number: int) -> Column:

@@ -38,7 +38,7 @@ class HeldOut:
     units: Array
     label: Any = None
 
-    def take(self, rows: Array) -> "HeldOut":
+    def take(self, rows: Array) -> HeldOut:
         return HeldOut(self.truth[rows], self.predicted[rows], self.units[rows], self.label)
 
     def mean(self, values: Array, level: float = LEVEL) -> Estimate:

@@ -35,7 +35,7 @@ class _Additive(Learner):
         child._fit_points(rows.with_relative_weights(), self)
         return child
 
-    def _fit_points(self, rows: Rows, parent: "_Additive | None") -> None:
+    def _fit_points(self, rows: Rows, parent: _Additive | None) -> None:
         from slicewise.learners.additive.design import Design, Fit  # Loads numba.
 
         design = Design.of(self.terms_, rows, self.unit_)

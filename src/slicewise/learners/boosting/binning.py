@@ -98,6 +98,6 @@ def _edges(values: Array) -> Array:
     if len(distinct) <= _MAX_BINS - 2:
         return np.asarray(edges)
     # Capped, or a value that most rows have would use up the bins.
-    shares = np.cumsum(np.minimum(counts, max(counts.sum() // 64, 1)))
+    shares = np.cumsum(np.minimum(counts, max(int(counts.sum()) // 64, 1)))
     bins = shares * (_MAX_BINS - 3) // shares[-1]
     return np.asarray(edges[np.diff(bins) > 0])

@@ -17,7 +17,7 @@ where runs.lifecycle_stage = 'active' and experiments.lifecycle_stage = 'active'
 def runs_are_lost(receipt: str) -> bool:
     try:
         logged = {run for runs in read_json(receipt).values() for run in runs.values()}
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return True
     path = database_path()
     return _lost_from_file(logged, path) if path else _lost_from_server(logged)
