@@ -168,9 +168,7 @@ def _sklearn_version(node: Node) -> tuple[int, ...]:
 
 
 def _raw_scores(estimator: Any, method: str) -> Any:
-    if method == "temperature" and not hasattr(estimator, "decision_function"):
-        return estimator  # Both versions scale the logarithms of its probabilities.
-    return stored_types.restore("RawScores", {"estimator": estimator})
+    return stored_types.restore("RawScores", {"estimator": estimator, "method": method})
 
 
 def _keep_only_arrays(tag: str, attributes: dict[str, Node]) -> None:

@@ -8,8 +8,9 @@ from slicewise.core.arrays import Array, Estimator, Matrix
 class RawScores(ClassifierMixin, BaseEstimator):
     """Hides a fitted classifier's `predict_proba`, whose logits 1.10 would calibrate instead."""
 
-    def __init__(self, estimator: Estimator):
+    def __init__(self, estimator: Estimator, method: str):
         self.estimator = estimator
+        self.method = method
 
     @property
     def classes_(self) -> Array:
@@ -19,4 +20,4 @@ class RawScores(ClassifierMixin, BaseEstimator):
         if hasattr(self.estimator, "decision_function"):
             return self.estimator.decision_function(X)
         proba = self.estimator.predict_proba(X)
-        return proba[:, 1] if proba.shape[1] == 2 else proba
+        return proba[:, 1] if proba.shape[1] == 2 and self.method != "temperature" else proba
