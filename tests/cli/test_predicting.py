@@ -240,3 +240,18 @@ def test_a_row_that_is_no_case_is_predicted_but_not_scored(
     printed = capsys.readouterr()
     assert printed.out.splitlines()[-1] == score
     assert f"not scored, as {what}: row {N + 2}" in printed.err
+
+
+def test_rows_explained_in_blocks_get_the_same_answers(model_folder, monkeypatch):
+    model, rows = sw.load(model_folder), TABLE.set_axis(TABLE.index[::-1])
+    whole = model.explain(rows)
+    monkeypatch.setattr("slicewise.models.study_model._BLOCK_ROWS", 37)
+    pd.testing.assert_frame_equal(model.explain(rows), whole)
+
+
+def test_only_the_last_chunk_can_end_in_a_summary(model_folder, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("slicewise.data.tables.grid._CHUNK_CELLS", 1)  # Chunks of 100 rows.
+    table = TABLE.assign(name=[f"n{row}" for row in range(N)])[["name", *TABLE]]
+    table.loc[[99, N - 1], "name"] = "Average"
+    predict(model_folder, save(table, tmp_path / "new.csv"))
+    assert f"totals of other rows: row {N + 1}\n" in capsys.readouterr().err

@@ -36,8 +36,8 @@ class LabelReader:
             with suppress(InputError):
                 self.reader.notations.observe(frame, [self._column(frame[target])])
 
-    def of_table(self, frame: pd.DataFrame, target: str) -> Array:
-        cases, extra = split_extra_rows(frame, target)
+    def of_table(self, frame: pd.DataFrame, target: str, is_last: bool) -> Array:
+        cases, extra = split_extra_rows(frame, target, is_last)
         for what, rows in extra.items():
             if (texts(frame[target].loc[rows]) != "").any():
                 self.extra_rows[what] += rows

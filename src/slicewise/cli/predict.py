@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
@@ -49,12 +50,14 @@ class _Prediction:
         self.empty_rows: list[int] = []
 
     def read_table(self, frames: Iterator[pd.DataFrame]) -> Iterator[_Chunk]:
-        for frame in filter(len, frames):
+        for frame, following in pairwise(chain(filter(len, frames), [pd.DataFrame()])):
             self.empty_rows += frame.index[empty_rows(frame)].tolist()
             if target := find_column(self.model.target, frame.columns):
                 self.labels.observe(frame, target)
             values = self.model.read(frame.drop(columns=target or []), self.reader)
-            y_true = self.labels.of_table(frame, target) if target else np.full(len(frame), np.nan)
+            y_true = np.full(len(frame), np.nan)
+            if target:
+                y_true = self.labels.of_table(frame, target, is_last=not len(following))
             yield _Chunk(values, frame, y_true)
 
     def read_pictures(self, parts: Iterator[Pictures]) -> Iterator[_Chunk]:
@@ -115,7 +118,7 @@ def command(arguments: Namespace) -> int:
             raise InputError(f"{path.name} holds pictures, but the model takes a table. Give one.")
         else:
             chunks = prediction.read_table(read_chunks(source))
-        write_frames(arguments.out, prediction.tables(chunks))
+        write_frames(arguments.out, read_ahead(prediction.tables(chunks)))
     for note in source.notes:
         print(f"Note: {note}", file=sys.stderr)
     for warning in filter(None, [staleness(model_file), *prediction.warnings()]):

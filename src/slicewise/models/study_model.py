@@ -11,9 +11,10 @@ from sklearn.utils import check_array
 
 from slicewise.columns.column import Column, given_columns
 from slicewise.columns.reader import RowReader
-from slicewise.core.arrays import Array, Estimator
+from slicewise.core.arrays import Array, Estimator, blocks
 from slicewise.core.errors import InputError
 from slicewise.core.parsed import Parsed
+from slicewise.core.threads import parallel_map
 from slicewise.estimators.combinations.decisions import decide
 from slicewise.estimators.scorecard.reading import Scorecards
 from slicewise.estimators.scorecard.wording import ALL_ROWS
@@ -31,6 +32,8 @@ from slicewise.models.reasons import main_reasons
 from slicewise.models.routing import apply_steps, nearest_slices, routing_model
 from slicewise.models.slice_names import SliceNames
 from slicewise.representations.coding import encoder_of
+
+_BLOCK_ROWS = 2**14
 
 
 @dataclass
@@ -90,6 +93,18 @@ class StudyModel:
 
     def explain_values(self, values: Parsed, cells: pd.DataFrame | None) -> pd.DataFrame:
         """The prediction, the probabilities, what decided, and whether the row is far from training."""
+        if len(values) < 2 * _BLOCK_ROWS:
+            return self._explain_block(values, cells)
+        # Threads that each take a block through every step seldom wait for each other.
+        parts = parallel_map(
+            lambda rows: self._explain_block(
+                values[rows], None if cells is None else cells.iloc[rows]
+            ),
+            blocks(len(values), _BLOCK_ROWS),
+        )
+        return pd.concat(parts, ignore_index=True)
+
+    def _explain_block(self, values: Parsed, cells: pd.DataFrame | None) -> pd.DataFrame:
         X = apply_steps(self.representation[:1], values)
         encoder = encoder_of(self.representation[0])
         encoded = X if encoder is self.representation[0] else encoder.transform(values)

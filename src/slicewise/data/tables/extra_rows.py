@@ -37,16 +37,22 @@ def without_extra_rows(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, 
     return cases, [f"Left out as {what}: {rows_named(rows)}." for what, rows in extra.items()]
 
 
-def split_extra_rows(frame: pd.DataFrame, target: str) -> tuple[pd.DataFrame, dict[str, list[int]]]:
-    """The rows that are cases, and the others' numbers by what they are."""
+def split_extra_rows(
+    frame: pd.DataFrame, target: str, is_last: bool = True
+) -> tuple[pd.DataFrame, dict[str, list[int]]]:
+    """The rows that are cases, and the others' numbers by what they are.
+
+    A chunk that is not the table's last has no remarks or closing totals.
+    """
     extra = {}
     finders: dict[str, Callable[[pd.DataFrame], Array]] = {
         "empty": empty_rows,
         "the header again": _repeated_header,
         "units or descriptions of the columns": partial(_units, target=target),
-        "remarks below the table": partial(_remarks, target=target),
-        "totals of other rows": _totals,
     }
+    if is_last:
+        finders["remarks below the table"] = partial(_remarks, target=target)
+    finders["totals of other rows"] = partial(_totals, is_last=is_last)
     for what, find in finders.items():
         if len(frame) and len(positions := find(frame)):
             extra[what] = frame.index[positions].tolist()
@@ -161,13 +167,13 @@ def _is_total(row: Array, sums: Array) -> bool:
     return _adds_up(row, sums) or bool(exact.any())
 
 
-def _totals(frame: pd.DataFrame) -> Array:
+def _totals(frame: pd.DataFrame, is_last: bool) -> Array:
     """Rows that are called so at the table's end, and rows anywhere that add others up."""
-    extra = _closing_summaries(frame)
+    extra = _closing_summaries(frame) if is_last else np.zeros(len(frame), bool)
     called_so = _called_a_sum(frame)
     candidates = np.flatnonzero(called_so & ~extra)[:_MAX_SUBTOTALS]
     last = len(frame) - int(extra.sum()) - 1
-    unnamed = last > 0 and _towers(frame.iloc[max(last - _EDGE_ROWS, 0) : last + 1])
+    unnamed = is_last and last > 0 and _towers(frame.iloc[max(last - _EDGE_ROWS, 0) : last + 1])
     if not len(candidates) and not unnamed:
         return np.flatnonzero(extra)
     numbers = _numbers(frame)

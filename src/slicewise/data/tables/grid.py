@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -173,4 +174,4 @@ class _Chunk:
         table = pa.concat_tables(self._tables)
         columns = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
         frame: pd.DataFrame = pa.table(columns, names=table.column_names).to_pandas()
-        return frame.set_axis(self.labels, axis=1).set_axis(self.numbers)
+        return frame.set_axis(self.labels, axis=1).set_axis(np.array(self.numbers, int))
