@@ -3,7 +3,7 @@ CORES ?= 8
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 READY := .venv/.ready
 
-.PHONY: setup run lint test test-slow benchmark docs
+.PHONY: setup run lint test compile-umap compile-learners test-slow benchmark docs
 
 setup: $(READY)
 
@@ -27,11 +27,16 @@ lint: $(READY)
 	.venv/bin/snakefmt --check Snakefile rules
 	.venv/bin/mypy
 
-# numba's cache is filled first, since several processes must not do that at once.
-test: lint
-	.venv/bin/python -c "import slicewise; slicewise.UMAPEmbedding().warm_up(100)"
-	.venv/bin/python -c "from slicewise.workflow.warming import warm_up; warm_up()"
+# numba's caches are filled first, since several processes must not fill the same one at once.
+test: $(READY)
+	$(MAKE) --jobs 2 compile-umap lint compile-learners
 	.venv/bin/pytest --numprocesses auto --dist loadgroup
+
+compile-umap: $(READY)
+	.venv/bin/python -c "import slicewise; slicewise.UMAPEmbedding().warm_up(100)"
+
+compile-learners: $(READY)
+	.venv/bin/python -c "from slicewise.workflow.warming import warm_up; warm_up()"
 
 test-slow: $(READY)
 	.venv/bin/pytest -m slow

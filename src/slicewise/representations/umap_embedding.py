@@ -21,6 +21,8 @@ _MAX_ROWS_FOR_EXACT_GRAPH = 15_000
 _MAX_ROWS_FOR_EXACT_GRAPH_WITHOUT_RINND = 100_000
 _LEAST_ROWS_FOR_LAYOUT = 4
 _LEAST_AXES_TO_START = 8
+# With fewer, threads save a tenth of a second, and lose several on a busy machine.
+_LEAST_ROWS_FOR_THREADS = 4000
 _MAX_ROWS_FOR_LONG_LAYOUT = 10_000
 
 
@@ -124,6 +126,7 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         # A short layout cannot untangle a start on very few axes, nor fill more than there are.
         coarse_start = large and not _LEAST_AXES_TO_START <= self.n_components <= self.n_axes
         n_neighbors = min(self.n_neighbors, len(points) - 1)
+        n_threads = thread_count(self.n_jobs) if len(points) >= _LEAST_ROWS_FOR_THREADS else 1
         layout = UMAP(
             n_neighbors=n_neighbors,
             n_components=self.n_components,
@@ -133,7 +136,7 @@ class UMAPEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             precomputed_knn=_neighbour_graph(points, n_neighbors, seed, self.n_jobs),
             force_approximation_algorithm=True,  # Or small data would ignore the graph.
             compatibility_layout=False,
-            n_jobs=min(thread_count(self.n_jobs), numba.config.NUMBA_NUM_THREADS),
+            n_jobs=min(n_threads, numba.config.NUMBA_NUM_THREADS),
             random_state=seed,
         )
         with one_native_thread(), warnings.catch_warnings():

@@ -32,6 +32,8 @@ def running(for_snakemake: bool) -> Iterator[None]:
     """Jobs that start within this use it. Elsewhere than on Linux, forking is unsafe."""
     import subprocess
 
+    # Jobs share the cores, and OpenMP's threads would spin on them while they wait for each other.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     if sys.platform != "linux" or os.environ.get(_FOLDER):
         yield
         return
