@@ -30,6 +30,8 @@ def install_first_release(folder):
     subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
     install = ["-m", "uv", "pip", "install", "--quiet", "--no-deps", "--python", sys.executable]
     command(*install, "--target", folder / "src", *ITS_OTHER_PACKAGES)
+    # It would lose seconds in each job to PyTorch, which only the benchmarks install.
+    (folder / "src/torch.py").write_text("raise ModuleNotFoundError")
     command("-m", "compileall", "-q", folder / "src")
     return str(folder / "src")
 

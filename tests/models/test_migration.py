@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import zipfile
 from pkgutil import resolve_name
 
@@ -50,6 +52,12 @@ def test_a_learner_that_cannot_load_names_the_scikit_learn_that_saved_it(monkeyp
     monkeypatch.setattr("sklearn.base.__version__", "1.9.1")
     with pytest.raises(InputError, match=r"saved with slicewise 0\.1\.0, sklearn 1\.9\.1"):
         sw.load(FOREST)
+
+
+def test_loading_with_skops_imports_no_pytorch(tmp_path):
+    (tmp_path / "torch.py").write_text("raise SystemExit('imported')")
+    code = "import sys, slicewise; slicewise.load(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", code, FOREST], cwd=tmp_path, check=True)
 
 
 def test_old_module_names_are_never_imported(tmp_path):

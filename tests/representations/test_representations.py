@@ -42,7 +42,8 @@ def test_new_rows_land_among_their_class(digits):
     [500, pytest.param(16_000, marks=pytest.mark.slow)],
     ids=["exact graph", "approximate graph"],
 )
-def test_the_layout_ignores_the_number_of_threads(n_rows):
+def test_the_layout_ignores_the_number_of_threads(n_rows, monkeypatch):
+    monkeypatch.setattr("slicewise.representations.umap_embedding._LEAST_ROWS_FOR_THREADS", 0)
     X = blobs(n_rows, n_features=10)[0].astype(np.float32)
     layouts = [
         sw.UMAPEmbedding(n_epochs=12, n_jobs=n, random_state=0).fit_transform(X) for n in (1, 2)

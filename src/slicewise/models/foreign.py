@@ -13,6 +13,7 @@ from slicewise.models.stored_types import tag_of
 Node = dict[str, Any]
 
 _SCHEMA = "schema.json"
+_TORCH_ADAPTER = "sklearn.externals.array_api_compat.torch"
 # Beyond scikit-learn's estimators, which skops trusts by itself.
 TRUSTED_TYPES = frozenset(
     {
@@ -38,10 +39,21 @@ class UnloadableObject(Exception):
     """The file is whole, but the installed libraries cannot build what it holds."""
 
 
+def _skops() -> Any:
+    """Its import walks all of scikit-learn, which would load an installed PyTorch for seconds."""
+    hidden = "skops.io" not in sys.modules and _TORCH_ADAPTER not in sys.modules
+    if hidden:
+        sys.modules[_TORCH_ADAPTER] = None  # type: ignore[assignment]
+    try:
+        import skops.io
+    finally:
+        if hidden:
+            sys.modules.pop(_TORCH_ADAPTER, None)
+    return skops.io
+
+
 def dump_foreign(parts: list[Any]) -> tuple[bytes, dict[str, str]]:
     """A skops file, and the versions of the libraries that it needs."""
-    import skops.io
-
     packages = set()
 
     def tagged(node: Node) -> Node:
@@ -52,7 +64,7 @@ def dump_foreign(parts: list[Any]) -> tuple[bytes, dict[str, str]]:
             return node | {"__module__": package, "__class__": tag}
         return node
 
-    data = _edited(skops.io.dumps(parts), tagged)
+    data = _edited(_skops().dumps(parts), tagged)
     packages -= {"slicewise", *sys.stdlib_module_names}
     versions = {name: getattr(sys.modules.get(name), "__version__", "unknown") for name in packages}
     return data, {name: str(versions[name]) for name in sorted(packages)}
@@ -60,17 +72,15 @@ def dump_foreign(parts: list[Any]) -> tuple[bytes, dict[str, str]]:
 
 def load_foreign(data: bytes, edit: Callable[[Node], Node], trusted: Iterable[str] | None) -> Any:
     """Each node passes through `edit` first. With None for `trusted`, any type is built."""
-    import skops.io
-    from skops.io.exceptions import UntrustedTypesFoundException
-
+    skops = _skops()
     data = _edited(data, edit)
     if trusted is None:
-        trusted = skops.io.get_untrusted_types(data=data)
+        trusted = skops.get_untrusted_types(data=data)
     allowed = TRUSTED_TYPES.union(trusted)
     try:
-        return skops.io.loads(data, trusted=sorted(allowed))
-    except UntrustedTypesFoundException:
-        others = set(skops.io.get_untrusted_types(data=data)) - allowed
+        return skops.loads(data, trusted=sorted(allowed))
+    except skops.exceptions.UntrustedTypesFoundException:
+        others = set(skops.get_untrusted_types(data=data)) - allowed
         raise UntrustedTypes(sorted(others)) from None
     except Exception as error:
         raise UnloadableObject(f"{type(error).__name__}: {error}") from error
