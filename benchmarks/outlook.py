@@ -120,16 +120,14 @@ def costs():
     data = load_table(DataSpec(table=str(path), target="class"), path, None)
     y, spent = data.classes[data.y], []
     decider = sw.CostSensitiveClassifier(sw.LogisticClassifier(None), {"bad": {"good": 5}})
-    model = make_pipeline(
-        TableEncoder([column.kind for column in data.columns]), sw.MixedScaler(), decider
-    )
+    encoder = TableEncoder([column.kind for column in data.columns])
+    model = make_pipeline(sw.MixedScaler(), decider)
     for train, test in RepeatedStratifiedKFold(n_splits=10, n_repeats=5, random_state=0).split(
         data.X, y
     ):
-        aware = np.searchsorted(
-            data.classes, model.fit(data.X[train], y[train]).predict(data.X[test])
-        )
-        likeliest = model.predict_proba(data.X[test]).argmax(axis=1)
+        X, X_test = encoder.fit_transform(data.X[train]), encoder.transform(data.X[test])
+        aware = np.searchsorted(data.classes, model.fit(X, y[train]).predict(X_test))
+        likeliest = model.predict_proba(X_test).argmax(axis=1)
         spent.append([decider.costs_[data.y[test], each].mean() for each in (aware, likeliest)])
     yield lower(
         "credit-g mean cost: least expected cost, against the likeliest class",

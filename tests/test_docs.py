@@ -67,10 +67,23 @@ def test_python_examples(folder, page):
     assert "'yes'" in run(folder, sys.executable, "-c", "\n".join(examples(page, "python")))
 
 
-def test_the_default_study_and_its_reruns(tmp_path):
-    for name in ("Snakefile", "rules", "config", "profiles"):
+def test_the_reruns_on_one_model_of_the_default_study(tmp_path):
+    for name in ("Snakefile", "rules", "profiles"):
         (tmp_path / name).symlink_to(ROOT / name)
+    config = yaml.safe_load((ROOT / "config/config.yaml").read_text())
+    digits = config["datasets"]["digits"] | {"models": ["graph"]}
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config/config.yaml").write_text(
+        yaml.safe_dump(config | {"baselines": False, "datasets": {"digits": digits}})
+    )
     run(tmp_path, "bash", "-ec", "".join(examples("docs/reruns.md", "sh")))
+    board = pd.read_csv(tmp_path / "results/digits/leaderboard.csv", index_col="model")
+    assert board.accuracy["graph"] > 0.9
+
+
+@pytest.mark.slow
+def test_the_default_study(tmp_path):
+    run(tmp_path, "snakemake", "--cores", "8", "--snakefile", ROOT / "Snakefile")
     board = pd.read_csv(tmp_path / "results/digits/leaderboard.csv", index_col="model")
     assert board.accuracy.drop("constant").min() > 0.9
     assert "Classic against clustered" in (tmp_path / "results/report.html").read_text()
