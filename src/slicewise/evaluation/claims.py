@@ -40,9 +40,9 @@ def _scores(contest: Contest, claim: dict[str, Any]) -> str:
 
 def _fewer_errors(contest: Contest, claim: dict[str, Any]) -> tuple[bool | None, str]:
     losses, rival_losses = contest.losses(claim["model"]), contest.losses(claim["than"])
-    if not rival_losses.mean():
-        return False, f"{claim['than']} makes no errors."
     rival_loss = float(rival_losses.mean())
+    if not rival_loss:
+        return False, f"{claim['than']} makes no errors."
     ratio = float(losses.mean()) / rival_loss
     # The ratio's influence function, so that the baseline's own noise is in the interval.
     spread = contest.estimate(ratio * rival_losses - losses)
